@@ -1,0 +1,1 @@
+"""Find cracks, spalling and exposed rebar in photos of concrete."""

@@ -1,0 +1,29 @@
+"""How commands speak and stop."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+
+from cbsnet.errors import UserError
+
+SOME_FAILED = 1
+NOTHING_DONE = 2
+INTERRUPTED = 130
+
+# Without markup, brackets in users' file names and labels stay text.
+console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+error_console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Turn faults that the user can mend into a message and an exit status. Also a decorator."""
+    try:
+        yield
+    except (UserError, OSError) as error:
+        error_console.print(f"Error: {error}", style="red")
+        raise SystemExit(NOTHING_DONE) from None
+    except KeyboardInterrupt:
+        error_console.print("Interrupted.")
+        raise SystemExit(INTERRUPTED) from None

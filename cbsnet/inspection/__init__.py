@@ -1,0 +1,1 @@
+"""Photos and masks to tables and pictures of measured defects."""

@@ -1,0 +1,1 @@
+"""The one trainer, its tasks and its run folders."""

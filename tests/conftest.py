@@ -1,0 +1,14 @@
+import os
+from pathlib import Path
+
+import pytest
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # tests run side by side, a core each
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """The folder of public data sets, which the repository does not hold."""
+    if not (folder := os.environ.get("CBSNET_TEST_DATA")):
+        pytest.skip("CBSNET_TEST_DATA is not set")
+    return Path(folder).resolve()
