@@ -5,7 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from cbsnet.data.drawn.scene import CRACK, REBAR, SPALLING, draw_scene
+from cbsnet.data.drawn.scene import draw_scene
+from cbsnet.data.drawn.wall import CRACK, REBAR, SPALLING
 from cbsnet.data.sample import DEFAULT_CLASSES, LabelledSet, Mask, Photo, Sample
 from cbsnet.errors import UserError
 
