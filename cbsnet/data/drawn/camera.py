@@ -18,7 +18,7 @@ def photograph(wall: Wall) -> Photo:
     metered = wall.colour[1, ::8, ::8] * light[::8, ::8]
     exposure = min((0.58 / metered.mean()) ** 0.6 * rng.uniform(0.75, 1.2), 0.97 / np.quantile(metered, 0.97))
     gains = (255 * exposure * rng.normal(1, 0.008, 3)).tolist()  # white balance is never quite right
-    softness, noise = log_uniform(rng, 0.35, 1.0), white_noise(rng, wall.shape) * log_uniform(rng, 0.7, 4)
+    softness, noise = log_uniform(rng, 0.3, 1.0), white_noise(rng, wall.shape) * log_uniform(rng, 0.7, 4)
     planes = [blurred(plane * light, softness) for plane in wall.colour]
     planes = [
         cv2.addWeighted(p, gain, noise, 1, 0, dtype=cv2.CV_8U) for p, gain in zip(planes, gains, strict=True)
@@ -33,7 +33,7 @@ def _shading(wall: Wall) -> Field:
     """Sun and sky on the relief; 1 on a flat wall."""
     rng, relief = wall.rng, wall.relief
     sun_x, sun_y = heading(rng.normal(-np.pi / 2, 1)).tolist()
-    steepness, directness = log_uniform(rng, 0.6, 1.8), rng.uniform(0.25, 0.65)
+    steepness, directness = log_uniform(rng, 0.6, 1.5), rng.uniform(0.33, 0.65)
     slope_x, slope_y = (cv2.Sobel(relief, -1, dx, 1 - dx, ksize=1, scale=0.5) for dx in (1, 0))
     facing = (1 - (slope_x * sun_x + slope_y * sun_y) / steepness) / np.sqrt(1 + slope_x**2 + slope_y**2)
     sun = np.maximum(facing, 0) * ramp(_overshadowing(relief, sun_x, sun_y, steepness), 2, 0)

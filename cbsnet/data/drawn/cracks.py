@@ -28,7 +28,7 @@ from cbsnet.data.drawn.stains import LIME, run_down
 from cbsnet.data.drawn.wall import CRACK, Wall
 
 _SUPERSAMPLING = 4
-_NARROWEST = 0.5  # pixels: anything finer would be labelled but lost in the grain
+_NARROWEST = 0.7  # pixels: anything finer would be labelled but lost in the grain
 _CHIPPING_WIDTH = 2  # pixels: wider cracks lose bits of their edges
 
 
@@ -43,7 +43,7 @@ class Strand:
 def draw_cracks(wall: Wall) -> None:
     rng = wall.rng
     roughness = rng.uniform(0.09, 0.21)
-    width = log_uniform(rng, 0.8, min(13, wall.size / 16))
+    width = log_uniform(rng, 0.7, min(13, wall.size / 16))
     if rng.random() < 0.12:
         strands = list(_mesh(wall, min(width, 1 + width / 4), roughness))
     else:
@@ -60,7 +60,12 @@ def _strand(
     points = jagged(rng, corners, roughness, grain=3 + 2.5 * width)
     taper = np.interp(np.linspace(0, 1, len(points)), (0, 0.3, 0.5, 1), (ends[0], 1, 1, ends[1]))
     swelling = np.exp(0.32 * clouds(rng, (1, len(points)), 90, 2, decay=0.75)[0])
-    return Strand(points, np.maximum(width * taper * swelling, _NARROWEST))
+    swelling *= rng.uniform(0.7, 1.3, len(points))
+    widths = np.maximum(width * taper * swelling, _NARROWEST)
+    ragged = (
+        0.13 * (widths - _NARROWEST) * np.sin(np.linspace(0, np.pi, len(points))) ** 0.2
+    )  # the ends stay put
+    return Strand(points + rng.standard_normal(points.shape) * ragged[:, None], widths)
 
 
 def _tree(wall: Wall, width: float, roughness: float) -> Iterator[Strand]:
@@ -118,11 +123,11 @@ def _coverage(rng: Generator, shape: Shape, strands: list[Strand]) -> Field:
     segments = (segments + 0.5) * _SUPERSAMPLING - 0.5
     widths = np.concatenate([strand.widths[1:] for strand in strands]) * _SUPERSAMPLING
     levels = np.zeros((shape[0] * _SUPERSAMPLING, shape[1] * _SUPERSAMPLING), np.uint8)
-    thicknesses = np.maximum(np.rint(widths - 1), 1).astype(int)  # OpenCV draws a pixel wider than told
+    thicknesses = np.rint(widths - 1).astype(int)  # OpenCV draws a pixel wider than told
     for thickness in np.unique(thicknesses).tolist():
         alike = list(fixed_point(segments[thicknesses == thickness]))
         cv2.polylines(levels, alike, False, 255, thickness, cv2.LINE_8, SUBPIXEL_BITS)
-    chipped = (widths > _CHIPPING_WIDTH * _SUPERSAMPLING) & (rng.random(len(widths)) < rng.uniform(0, 0.08))
+    chipped = (widths > _CHIPPING_WIDTH * _SUPERSAMPLING) & (rng.random(len(widths)) < rng.uniform(0.01, 0.1))
     radii = widths[chipped] * rng.uniform(0.6, 1.4, chipped.sum())
     centres = segments[chipped, 0] + rng.normal(0, 0.25, (len(radii), 2)) * radii[:, None]
     for chip in fixed_point(lumps(rng, centres, radii, corners=5)):
@@ -145,9 +150,9 @@ def open_crack(wall: Wall, strands: list[Strand]) -> None:
 
     if rng.random() < 0.4:
         _seep(wall, labelled.astype(np.float32))
-    dust = ramp(wall.mottle + 0.7 * wall.clouds(6, 2), 0, 2.5) * rng.uniform(0.15, 0.5)
-    wall.stain(gap * (1 - dust) * rng.uniform(0.6, 0.92), (0.08, 0.04, 0))
-    wall.lift(blurred(gap, 0.9) * -rng.uniform(0.3, 2.5))
+    dust = ramp(wall.clouds(40, 2.5, decay=1), -0.7, 2) * rng.uniform(0.25, 0.6)
+    wall.stain(gap * (1 - dust) * rng.uniform(0.5, 0.92), (0.08, 0.04, 0))
+    wall.lift(blurred(gap, 0.9) * (dust - 1) * rng.uniform(0.3, 2.5))
 
 
 def _seep(wall: Wall, crack: Field) -> None:

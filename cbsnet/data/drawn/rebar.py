@@ -14,14 +14,14 @@ _RIM_COVER = 2  # pixels: a bar dives back into the concrete before it reaches t
 def expose_rebar(spall: Spall) -> None:
     wall, rng = spall.wall, spall.wall.rng
     room = float(spall.inside.max())
-    radius = max(1.3, min(room * log_uniform(rng, 0.08, 0.33), 18))
+    radius = max(1.3, min(room * log_uniform(rng, 0.06, 0.27), 18))
     layers = [_bars(spall, spall.angle + rng.normal(0, 0.04), radius)]
     if rng.random() < 0.45 and room > 4 * radius:
         layers.append(_bars(spall, spall.angle + np.pi / 2, max(1.2, radius * rng.uniform(0.5, 0.9))))
     _bleed_rust(spall, np.minimum(np.maximum.reduce(layers), 1), radius)
 
     bed = blurred(wall.relief, 2 + radius)
-    steel = _DARK_STEEL + (_FRESH_RUST - _DARK_STEEL) * rng.uniform(0, 0.8)
+    steel = _DARK_STEEL + (_FRESH_RUST - _DARK_STEEL) * rng.uniform(0, 0.9) ** 1.5
     scale = wall.clouds(3 * radius, 1.5, decay=0.9)
     for level, height in enumerate(layers):
         cover = ramp(height, 0, 1)

@@ -33,7 +33,11 @@ _BEHIND_DEFECTS: Chances = [
     (distractors.graffiti, 0.1),
     (distractors.pen_marks, 0.13),
 ]
-_BEFORE_DEFECTS: Chances = [(stains.streaks, 0.12), (distractors.cable, 0.1), (distractors.backdrop, 0.08)]
+_IN_FRONT_OF_DEFECTS: Chances = [
+    (stains.streaks, 0.12),
+    (distractors.cable, 0.1),
+    (distractors.backdrop, 0.08),
+]
 
 
 def draw_scene(rng: Generator, size: int, present: frozenset[int]) -> tuple[Photo, Mask]:
@@ -52,7 +56,7 @@ def _compose(rng: Generator, size: int, present: frozenset[int]) -> Wall:
         _add_spalls(wall, with_rebar=REBAR in present)
     if CRACK in present:
         draw_cracks(wall)
-    _add_by_chance(wall, _BEFORE_DEFECTS)
+    _add_by_chance(wall, _IN_FRONT_OF_DEFECTS)
     return wall
 
 
@@ -68,7 +72,7 @@ def _add_spalls(wall: Wall, with_rebar: bool) -> None:
     count = int(rng.choice([1, 2, 3], p=[0.7, 0.2, 0.1]))
     angle = wall.level_or_plumb() if with_rebar else rng.uniform(0, np.pi)
     for _ in range(count):
-        half_length = wall.size * rng.uniform(0.14, 0.55) / count**0.7
+        half_length = wall.size * rng.uniform(0.16, 0.6) / count**0.7
         half_width = max(5, half_length * rng.uniform(0.2 if with_rebar else 0.45, 0.9))
         spall = draw_spall(wall, half_length, half_width, angle)
         if with_rebar:

@@ -1,5 +1,7 @@
 """Random textures and outlines, from which everything on a wall is made."""
 
+import math
+
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -10,6 +12,7 @@ Points = NDArray[np.floating]  # rows of x and y, in pixels
 Shape = tuple[int, ...]
 
 SUBPIXEL_BITS = 4
+_SPREAD_AFTER_RESIZING = 0.87
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:
@@ -18,7 +21,9 @@ def log_uniform(rng: Generator, low: float, high: float) -> float:
 
 def ramp(field: Field, start: float, end: float) -> Field:
     """0 up to `start` and 1 from `end` on; `end` may be the lower."""
-    return np.clip((field - start) * (1 / (end - start)), 0, 1)
+    share = field - start
+    share *= 1 / (end - start)
+    return share.clip(0, 1, out=share)
 
 
 def resized(field: Field, shape: Shape) -> Field:
@@ -27,18 +32,18 @@ def resized(field: Field, shape: Shape) -> Field:
 
 def blurred(field: Field, sigma: float) -> Field:
     """A Gaussian blur that is as quick when wide as when narrow."""
-    shrink = max(1, int(sigma / 1.5))
-    if shrink == 1:
+    if sigma < 3:
         return cv2.GaussianBlur(field, (0, 0), sigma)
-    return cv2.resize(blurred(_halved(field), sigma / 2), field.shape[::-1])
-
-
-def _halved(field: Field) -> Field:
-    return cv2.resize(field, ((field.shape[1] + 1) // 2, (field.shape[0] + 1) // 2))
+    height, width = field.shape
+    halved = cv2.resize(field, ((width + 1) // 2, (height + 1) // 2))
+    return cv2.resize(blurred(halved, sigma / 2), (width, height))
 
 
 def white_noise(rng: Generator, shape: Shape) -> Field:
-    return (rng.random(shape, np.float32) - 0.5) * 12**0.5
+    noise = rng.random(shape, np.float32)
+    noise -= 0.5
+    noise *= 12**0.5  # to unit spread
+    return noise
 
 
 def clouds(
@@ -48,12 +53,14 @@ def clouds(
 
     Each octave is `decay` times as strong as the last; features are `stretch` times as tall as wide.
     """
-    cells = np.geomspace(max(coarsest, finest), finest, 1 + round(np.log2(max(coarsest / finest, 1))))
-    strengths = decay ** np.arange(len(cells))
+    span = max(coarsest / finest, 2)
+    octaves = round(math.log2(span))
+    norm = math.hypot(*(decay**octave for octave in range(octaves + 1))) * _SPREAD_AFTER_RESIZING
     field = np.zeros((2, 2), np.float32)
-    for cell, strength in zip(cells, (strengths / np.linalg.norm(strengths)).tolist(), strict=True):
+    for octave in range(octaves + 1):
+        cell = finest * span ** (1 - octave / octaves)
         grid = max(2, round(shape[0] / cell / stretch)), max(2, round(shape[1] / cell))
-        field = cv2.scaleAdd(white_noise(rng, grid), 1.15 * strength, resized(field, grid))
+        field = cv2.scaleAdd(white_noise(rng, grid), decay**octave / norm, resized(field, grid))
     return resized(field, shape)
 
 

@@ -29,6 +29,9 @@ def draw_spall(wall: Wall, half_length: float, half_width: float, angle: float) 
     patch.colour[:] += opacity * (floor.colour - patch.colour)
     patch.relief[:] *= 1 - opacity
     patch.lift(opacity * floor.relief * ramp(inside, -2, 4) - _depth(patch, inside, half_width))
+    patch.stain(
+        opacity * ramp(inside, 3 + half_width / 20, 0) * ramp(patch.clouds(half_width, 5), -0.7, 2) * 0.5
+    )
     patch.mask[broken] = SPALLING
     return Spall(patch, inside, angle)
 
@@ -48,7 +51,7 @@ def _outlines(wall: Wall, half_length: float, half_width: float, angle: float) -
 
 def _depth(patch: Wall, inside: Field, half_width: float) -> Field:
     """The rim drops sheer in some places and feathers out in others."""
-    deepest = min(half_width, 80) * log_uniform(patch.rng, 0.06, 0.4) + 1
+    deepest = min(half_width, 80) * log_uniform(patch.rng, 0.09, 0.45) + 1
     run = deepest * np.exp(0.9 * patch.clouds(1.5 * half_width, 6, decay=0.6)) * patch.rng.uniform(0.3, 1.2)
     return deepest * inside / (inside + run)
 
@@ -59,8 +62,8 @@ def _fracture_face(patch: Wall, half_width: float) -> Wall:
     stone = log_uniform(rng, 2.5, max(4, min(half_width / 6, 14)))
     skin = patch.colour[:, ::4, ::4].mean(axis=(1, 2))
     mortar = 0.65 * skin + 0.35 * concrete_colour(rng, 0.6)
-    mortar *= rng.uniform(0.8, 1.3) * (1 + rng.uniform(0, 0.06) * np.array([1, 0, -1.4]))
-    tone = 1 + rng.uniform(0.04, 0.12) * patch.clouds(half_width, 3, decay=0.8) + 0.04 * patch.grain(0.6)
+    mortar *= rng.uniform(0.8, 1.25) * (1 + rng.uniform(0, 0.06) * np.array([1, 0, -1.4]))
+    tone = 1 + rng.uniform(0.06, 0.14) * patch.clouds(half_width, 2, decay=0.9) + 0.04 * patch.grain(0.6)
     face = replace(patch, colour=tone * mortar.astype(np.float32)[:, None, None], relief=_crags(patch, stone))
     face.stain(patch.clouds(half_width, 6), 1 + rng.uniform(0, 0.02) * np.array([0.6, 0, -1.4]))
     scatter_stones(face, stone, rng.uniform(0.08, 0.45), rng.uniform(0.5, 1))
@@ -72,7 +75,7 @@ def _crags(patch: Wall, stone: float) -> Field:
     rng = patch.rng
     creases = np.abs(patch.clouds(5 * stone, 3, decay=0.5))
     layers = patch.clouds(10 * stone, 3, decay=0.55) * rng.uniform(0.6, 1.5)
-    ledges = blurred(np.floor(layers) - 0.6 * layers, 0.7)
+    ledges = blurred(np.floor(layers) - 0.6 * layers, 1 + stone / 6)  # any sharper, and they pass for cracks
     coarse = stone * (creases * rng.uniform(-0.5, 0.7) + ledges * rng.uniform(0, 0.6))
-    fine = patch.clouds(10, 1.5, decay=0.65) * log_uniform(rng, 0.3, 1.2)
-    return (coarse + fine) * (0.3 + ramp(patch.clouds(20 * stone, 4 * stone), -1.5, 1.5))
+    fine = patch.clouds(10, 1.5, decay=0.65) * log_uniform(rng, 0.45, 1.3)
+    return (coarse + fine) * (0.45 + ramp(patch.clouds(20 * stone, 4 * stone), -1.5, 1.5))

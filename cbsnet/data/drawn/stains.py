@@ -49,7 +49,7 @@ def streaks(wall: Wall) -> None:
     rng = wall.rng
     rivulets = wall.clouds(log_uniform(rng, 20, 120), 2.5, rng.uniform(0.6, 0.85), log_uniform(rng, 8, 40))
     fading = np.linspace(0.3, -rng.uniform(0.3, 2), wall.shape[0], dtype=np.float32)[:, None]
-    _soil(wall, ramp(rivulets + fading + 0.2 * wall.mottle, -0.3, rng.uniform(0.5, 2.5)))
+    _soil(wall, ramp(rivulets + fading + 0.35 * wall.mottle, -0.3, rng.uniform(0.5, 2.5)))
 
 
 def lichen(wall: Wall) -> None:
@@ -77,6 +77,6 @@ def mortar_repair(wall: Wall) -> None:
     outline = jagged(rng, np.vstack([corners, corners[0]]), rng.uniform(0.01, 0.1))
     patch, corner = wall.around(outline, 12)
     mortar = blurred(filled(patch.shape, [outline - corner]), log_uniform(rng, 0.7, 4))
-    colour = concrete_colour(rng, float(patch.colour.mean()) * rng.uniform(0.78, 1.2))
-    patch.paint(mortar * rng.uniform(0.5, 0.85), colour, 1 + 0.03 * patch.clouds(40, 2))
+    colour = patch.colour.mean(axis=(1, 2)) * concrete_colour(rng, rng.uniform(0.78, 1.15))
+    patch.paint(mortar * rng.uniform(0.5, 0.85), colour, 1 + 0.06 * patch.clouds(40, 1.5, decay=0.95))
     patch.lift(mortar * (0.5 - 0.7 * patch.relief))
