@@ -23,10 +23,12 @@ def photograph(wall: Wall) -> Photo:
     planes = [
         cv2.addWeighted(p, gain, noise, 1, 0, dtype=cv2.CV_8U) for p, gain in zip(planes, gains, strict=True)
     ]
-    _, jpeg = cv2.imencode(
-        ".jpg", cv2.merge(planes[::-1]), (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(70, 98)))
-    )
-    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR)[..., ::-1], np.uint8, order="C")
+    return _through_jpeg(planes, quality=int(rng.integers(70, 98)))
+
+
+def _through_jpeg(planes: list[Field], quality: int) -> Photo:
+    _, jpeg = cv2.imencode(".jpg", cv2.merge(planes[::-1]), (cv2.IMWRITE_JPEG_QUALITY, quality))
+    return np.asarray(cv2.cvtColor(np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR)), cv2.COLOR_BGR2RGB))
 
 
 def _shading(wall: Wall) -> Field:

@@ -122,7 +122,7 @@ def _coverage(rng: Generator, shape: Shape, strands: list[Strand]) -> Field:
     segments = np.concatenate([np.stack([s.points[:-1], s.points[1:]], axis=1) for s in strands])
     segments = (segments + 0.5) * _SUPERSAMPLING - 0.5
     widths = np.concatenate([strand.widths[1:] for strand in strands]) * _SUPERSAMPLING
-    levels = np.zeros((shape[0] * _SUPERSAMPLING, shape[1] * _SUPERSAMPLING), np.uint8)
+    levels: cv2.typing.MatLike = np.zeros((shape[0] * _SUPERSAMPLING, shape[1] * _SUPERSAMPLING), np.uint8)
     thicknesses = np.rint(widths - 1).astype(int)  # OpenCV draws a pixel wider than told
     for thickness in np.unique(thicknesses).tolist():
         alike = list(fixed_point(segments[thicknesses == thickness]))

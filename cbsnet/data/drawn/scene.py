@@ -26,15 +26,15 @@ _BEHIND_DEFECTS: Chances = [
     (distractors.joint, 0.22),
     (distractors.joint, 0.08),
     (stains.blotches, 0.4),
-    (stains.streaks, 0.33),
-    (stains.rust_run, 0.1),
+    (stains.streaks, 0.38),
     (distractors.scratches, 0.25),
     (stains.lichen, 0.15),
     (distractors.graffiti, 0.1),
     (distractors.pen_marks, 0.13),
 ]
+# These either leave a defect in plain sight or take away its label.
 _IN_FRONT_OF_DEFECTS: Chances = [
-    (stains.streaks, 0.12),
+    (stains.rust_run, 0.1),
     (distractors.cable, 0.1),
     (distractors.backdrop, 0.08),
 ]

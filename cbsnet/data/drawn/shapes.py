@@ -1,13 +1,14 @@
 """Random textures and outlines, from which everything on a wall is made."""
 
 import math
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-Field = NDArray[np.floating]  # a float32 for each pixel
+Field = NDArray[Any]  # a float32 for each pixel, though OpenCV's types cannot promise it
 Points = NDArray[np.floating]  # rows of x and y, in pixels
 Shape = tuple[int, ...]
 
@@ -56,7 +57,7 @@ def clouds(
     span = max(coarsest / finest, 2)
     octaves = round(math.log2(span))
     norm = math.hypot(*(decay**octave for octave in range(octaves + 1))) * _SPREAD_AFTER_RESIZING
-    field = np.zeros((2, 2), np.float32)
+    field: Field = np.zeros((2, 2), np.float32)
     for octave in range(octaves + 1):
         cell = finest * span ** (1 - octave / octaves)
         grid = max(2, round(shape[0] / cell / stretch)), max(2, round(shape[1] / cell))
@@ -101,7 +102,7 @@ def fixed_point(points: Points) -> NDArray[np.int32]:
     return np.rint(points * 2**SUBPIXEL_BITS).astype(np.int32)
 
 
-def as_field(levels: NDArray[np.uint8]) -> Field:
+def as_field(levels: NDArray[Any]) -> Field:
     return levels * np.float32(1 / 255)
 
 
