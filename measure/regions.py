@@ -1,0 +1,103 @@
+"""The connected regions of a mask, each redrawn alone in a standard pose."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from measure.curves import Floats, sample
+from measure.scale import Scale
+from measure.shape import Outline, pixels_of
+
+_MARGIN = 1  # of background around a canvas, so that each pixel has eight neighbours
+_POSES = [
+    np.diag(signs)[order] for signs in product((1, -1), repeat=2) for order in ([0, 1], [1, 0])
+]  # the flips and quarter turns
+
+
+@dataclass(frozen=True)
+class Region:
+    """Pixels that touch by a side or a corner."""
+
+    xy: NDArray[np.intp]
+    photo_size: tuple[int, int]  # height and width
+
+    @cached_property
+    def box(self) -> tuple[int, int, int, int]:
+        """Left, top, width and height."""
+        left, top, width, height = cv2.boundingRect(self.xy.astype(np.int32))
+        return left, top, width, height
+
+    @property
+    def leaves_photo(self) -> bool:
+        left, top, width, height = self.box
+        return 0 in (left, top, self.photo_size[0] - top - height, self.photo_size[1] - left - width)
+
+    def scale_within(self, scale: Scale | None) -> Scale | None:
+        """The scale, unless the region reaches beyond the horizon of the scale's surface."""
+        return scale if scale and scale.covers(self.xy) else None
+
+
+def find_regions(mask: NDArray) -> Iterator[Region]:
+    """The regions of non-zero pixels, in the reading order of their first pixels."""
+    if np.ndim(mask) != 2:
+        raise ValueError(f"A mask has a height and a width only, but this one's shape is {np.shape(mask)}.")
+    mask = np.ascontiguousarray(mask, dtype=bool)
+    xy = pixels_of(mask)
+    if not len(xy):
+        return
+    labels = cv2.connectedComponents(mask.view(np.uint8))[1][xy[:, 1], xy[:, 0]]
+    groups = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[1:-1])
+    for members in sorted(groups, key=lambda members: members[0]):
+        yield Region(xy[members], (mask.shape[0], mask.shape[1]))
+
+
+class Canvas:
+    """A region without its pinholes, turned so that every flip and quarter turn of it looks the same.
+
+    Thinning favours some directions. On a canvas, that cannot make results depend on how the photo was held.
+    """
+
+    def __init__(self, region: Region) -> None:
+        self._photo_size = region.photo_size
+        self._pose, self._origin = _standard_pose(region)
+        self.xy = region.xy @ self._pose.T - self._origin
+        x, y = self.xy.T
+        self.pixels = np.zeros((y.max() + 1 + _MARGIN, x.max() + 1 + _MARGIN), np.uint8)
+        self.pixels[y, x] = 1
+        self.outline = Outline.of(self.pixels, len(x))
+        for pinhole in self.outline.pinholes:
+            cv2.fillPoly(self.pixels, [pinhole], 1)
+        self._edge = KDTree(np.concatenate(self.outline.outer + self.outline.cells), balanced_tree=False)
+
+    def coverage(self, points: Floats) -> Floats:
+        """1 inside the region and 0 outside, blended across its edge."""
+        return sample(self.pixels, points)
+
+    def clearance(self, points: Floats) -> Floats:
+        """How far points inside the region are from its edge."""
+        return self._edge.query(points)[0] + 0.5
+
+    def to_photo(self, points: Floats) -> Floats:
+        return (points + self._origin) @ self._pose
+
+    def at_border(self, points: Floats) -> NDArray[np.bool_]:
+        """Which points lie on the photo's border or beyond it."""
+        x, y = self.to_photo(points).T
+        return (x < 0) | (y < 0) | (x > self._photo_size[1] - 1) | (y > self._photo_size[0] - 1)
+
+
+def _standard_pose(region: Region) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The pose in which the region's moments are greatest, and its canvas's origin in that pose."""
+    left, top, width, height = region.box
+    corners = np.array([[left, top], [left + width - 1, top + height - 1]])
+    centred = 2 * region.xy - corners.sum(axis=0)  # whole numbers, so that equal moments tie exactly
+    x, y = centred.T
+    first, second = np.array([x.sum(), y.sum()]), np.array([[x @ x, x @ y], [x @ y, y @ y]])
+    pose = max(_POSES, key=lambda pose: [*(pose @ first).tolist(), *(pose @ second @ pose.T).flat])
+    return pose, (corners @ pose.T).min(axis=0) - _MARGIN

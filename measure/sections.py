@@ -1,0 +1,62 @@
+"""Cross-sections of a mask, a pixel apart, along the stretch of a branch that is clear of its ends."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from measure.curves import Floats, across, distances_along, normals, resample, smooth
+from measure.regions import Canvas
+
+_FEWEST = 3  # sections that give a branch a direction
+_GAP = 0.25  # the coverage at which a section has left the mask
+_SKELETON_WEIGHT = 0.02  # of the first guess, where no section can be trusted
+
+
+@dataclass(frozen=True)
+class Sections:
+    centres: Floats
+    widths: Floats
+
+    def __getitem__(self, rows: slice | NDArray) -> "Sections":
+        return Sections(self.centres[rows], self.widths[rows])
+
+
+def cut_sections(canvas: Canvas, guess: Floats, radii: Floats) -> Sections | None:
+    """Move a rough line to the middle of the mask and read the widths there. None if it is too short."""
+    radius, reach = float(np.median(radii)), 1.25 * radii.max() + 3
+    centres = smooth(resample(guess), 2 + 0.5 * radius)
+    for _ in range(2):  # the first round straightens the normals of the second
+        if len(centres) < _FEWEST:
+            return None
+        middles, widths, clean = _chords(canvas, centres, reach)
+        if clean.sum() < _FEWEST:
+            return None
+        kept = slice(clean.argmax(), len(clean) - clean[::-1].argmax())
+        widths = np.interp(np.arange(len(clean)), np.flatnonzero(clean), widths[clean])[kept]
+        targets, weights = np.where(clean[:, None], middles, centres), np.where(clean, 1, _SKELETON_WEIGHT)
+        centres = smooth(targets[kept], 2.5 + 0.25 * radius, weights[kept])
+    return Sections(centres, widths)
+
+
+def _chords(canvas: Canvas, points: Floats, reach: float) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+    """The middle and length of the mask along each normal, and whether that is a true cross-section."""
+    normal, side = normals(points), int(reach)
+    offsets = np.arange(-side, side + 1)
+    coverage = canvas.coverage(across(points, normal, offsets))
+    for outwards in (coverage[:, side:], coverage[:, side::-1]):
+        outwards[:, 1:] *= np.logical_and.accumulate(outwards[:, :-1] >= _GAP, axis=1)
+    # Summing coverage keeps the mask's area, which finding each edge would not do on a thin diagonal.
+    widths = coverage.sum(axis=1)
+    middles = points + normal * (coverage @ offsets / np.maximum(widths, _GAP))[:, None]
+    # A chord much longer than the disc that fits there has run along a spur or another branch.
+    clean = (widths > _GAP) & (widths / 2 < 1.25 * canvas.clearance(middles) + 1.5)
+    whole = clean & ~_cut_by_border(canvas, middles, normal * widths[:, None] / 2, 10 * reach)
+    return middles, widths, whole if whole.sum() >= _FEWEST else clean
+
+
+def _cut_by_border(canvas: Canvas, middles: Floats, halves: Floats, limit: float) -> NDArray[np.bool_]:
+    """Chords within `limit` of an end that the photo's border shortens. Others run along the border."""
+    along = distances_along(middles)
+    near_end = np.minimum(along, along[-1] - along) < limit
+    return near_end & (canvas.at_border(middles + halves) | canvas.at_border(middles - halves))
