@@ -1,5 +1,6 @@
 """How commands speak and stop."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,6 +15,12 @@ INTERRUPTED = 130
 # Without markup, brackets in users' file names and labels stay text.
 console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 error_console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def speak_only_if_first_process() -> None:
+    """Every process of a DDP run runs the whole command."""
+    ranks = ("RANK", "LOCAL_RANK", "NODE_RANK", "SLURM_PROCID")
+    console.quiet = any(os.environ.get(rank, "0") != "0" for rank in ranks)
 
 
 @contextmanager

@@ -54,6 +54,7 @@ class Sample(ABC):
     size: tuple[int, int]  # upright height and width
     present: frozenset[int]  # the defect classes that it shows
     part: Part | None = None  # where the set's own split puts it
+    unlabelled: frozenset[int] = frozenset()  # classes of a run that its own set does not mark
 
     @abstractmethod
     def photo(self) -> Photo: ...

@@ -1,0 +1,51 @@
+"""The `cbsnet` command. Each command imports its libraries when it runs, so that help is instant."""
+
+from typing import Annotated
+
+import typer
+
+from cbsnet.cli import benchmark_measure, check, measure
+from cbsnet.cli.console import plain_errors, speak_only_if_first_process
+
+app = typer.Typer(
+    help="Find cracks, spalling and exposed rebar in photos of concrete, and measure them.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+Overrides = Annotated[
+    list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Hydra overrides.", show_default=False)
+]
+
+
+@app.command()
+@plain_errors()
+def train(overrides: Overrides = None) -> None:
+    """Train a model and score it.
+
+    For example: experiment=cbsnet_dice data=folder data.root=DIR budget=cpu run_dir=OUT
+    """
+    from cbsnet.cli.train import train
+
+    speak_only_if_first_process()
+    train(overrides or [])
+
+
+@app.command()
+@plain_errors()
+def evaluate(overrides: Overrides = None) -> None:
+    """Score a run on its own test photos, or on another data set.
+
+    For example: run_dir=OUT data=cfd data.root=DIR
+    """
+    from cbsnet.cli.evaluate import evaluate
+
+    speak_only_if_first_process()
+    evaluate(overrides or [])
+
+
+app.command()(check.check)
+app.command()(measure.measure)
+app.command()(measure.marker)
+app.command()(benchmark_measure.benchmark_measure)

@@ -1,0 +1,121 @@
+"""`cbsnet train`: overrides to a run."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from hydra.utils import get_class, instantiate
+
+from cbsnet.cli.config import Config, build, checked, load_config
+from cbsnet.cli.console import console
+from cbsnet.cli.data_config import open_source
+from cbsnet.cli.score_table import print_scores
+from cbsnet.data.augment import recipe
+from cbsnet.errors import UserError
+from cbsnet.hardware import best_device
+from cbsnet.inference.model_file import ModelInfo
+from cbsnet.training.monitor import progress_bars
+from cbsnet.training.processes import Processes, launch
+from cbsnet.training.run import Run
+from cbsnet.training.run_data import RunData, SavedSplit
+from cbsnet.training.run_folder import RunFolder, new_folder, read_json, write_json
+from cbsnet.training.settings import InputSettings, TrainerSettings
+
+
+def train_config(overrides: Sequence[str]) -> Config:
+    """The budget follows the hardware unless one is given."""
+    on_cpu = best_device().type == "cpu" or "trainer.accelerator=cpu" in overrides
+    given = any(override.startswith("budget=") for override in overrides)
+    return load_config(
+        "train", [*([] if given else ["budget=cpu" if on_cpu else "budget=paper"]), *overrides]
+    )
+
+
+def build_run(config: Config) -> Run:
+    """Everything that can be wrong with a config fails here, before a folder is written."""
+    settings, inputs = (
+        checked(TrainerSettings, config["trainer"], "trainer"),
+        checked(InputSettings, config["input"], "input"),
+    )
+    recipe(inputs.augment)
+    if not isinstance(config["seed"], int) or config["seed"] < 0:
+        raise UserError(f"seed is a whole number from 0, not {config['seed']}.")
+    sources = {"": open_source(config["data"], "data")}
+    sources |= {f"{key}:": open_source(values, f"mix.{key}") for key, values in config["mix"].items()}
+    data = RunData(sources)
+    data.new_split()
+
+    arguments = {
+        key: value for key, value in config["model"].items() if key not in ("_target_", "pretrained")
+    }
+    info = ModelInfo(
+        kind=get_class(config["task"]["_target_"]).kind,
+        architecture=config["model"]["_target_"],
+        arguments={"num_classes": len(data.classes), **arguments},
+        classes=data.classes,
+        resize=inputs.size if inputs.mode == "resize" else None,
+        tile=inputs.tile,
+        overlap=inputs.overlap,
+        synthetic=all(source.labelled_set.synthetic for source in sources.values()),
+    )
+    task = build(config, "task", info=info)
+    build(config, "optimiser", params=[torch.zeros(1)])
+    torch.manual_seed(config["seed"])
+    return Run(
+        data=data,
+        task=task,
+        network=build(config, "model", num_classes=len(data.classes)),
+        make_optimiser=instantiate(config["optimiser"], _convert_="all", _partial_=True),
+        inputs=inputs,
+        settings=settings,
+        seed=config["seed"],
+    )
+
+
+def _claim(folder: RunFolder, config: Config, data: RunData) -> SavedSplit:
+    folder.claim(config)
+    if not folder.split.exists():
+        write_json(folder.split, data.new_split())
+    return read_json(folder.split)
+
+
+def _new_run_dir(config: Config) -> Path:
+    return new_folder(Path("runs").resolve(), f"{datetime.now():%Y%m%d-%H%M%S}-{config['name']}")
+
+
+def _announce(config: Config, run: Run, processes: Processes, split: SavedSplit) -> None:
+    steps = run.settings.total_steps(len(split["train"]))
+    inputs = "photos resized to" if run.inputs.mode == "resize" else "crops of at most"
+    console.print(
+        f"Budget: {config['budget']['name']}, {steps} steps of {run.settings.batch_size} {inputs} {run.inputs.size} px"
+    )
+    console.print(f"Run folder: {config['run_dir']}")
+    console.print("Split: " + ", ".join(f"{len(names)} {part}" for part, names in split.items()))
+    millions = sum(parameter.numel() for parameter in run.network.parameters()) / 1e6
+    weights = "ImageNet weights" if config["model"].get("pretrained") else "no ImageNet weights"
+    console.print(f"Model: {config['name']}, {millions:.2f} M parameters, {weights}, on {processes}")
+
+
+def train(overrides: Sequence[str]) -> dict[str, Any]:
+    config = train_config(overrides)
+    run = build_run(config)
+    processes = launch(run.settings, run.settings.batch_size)
+    config["run_dir"] = str(config["run_dir"] or processes.on_first(partial(_new_run_dir, config)))
+    folder = RunFolder(Path(config["run_dir"]))
+    try:
+        split = processes.on_first(partial(_claim, folder, config, run.data))
+        _announce(config, run, processes, split)
+        if folder.metrics.exists():
+            console.print("This run is already finished.")
+            metrics = read_json(folder.metrics)
+        else:
+            with progress_bars(console) as progress:
+                metrics = run.train_and_test(processes, folder, split, progress)
+    finally:
+        folder.release()
+    print_scores(metrics)
+    console.print(f"\nThe best checkpoint, from step {metrics['step']}, and the plots are in {folder.path}")
+    return metrics

@@ -1,0 +1,90 @@
+"""The endless, seeded sequence of training examples."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from cbsnet.data.augment import Recipe
+from cbsnet.data.examples import Example, read_example
+from cbsnet.data.sample import Sample
+from cbsnet.data.tile_cache import Spots, TiledExample, defect_spots
+
+_MOST_PIXELS_READ_WHOLE = 600_000  # above this, a crop comes sooner from tiles
+
+
+@dataclass(frozen=True)
+class Pool:
+    """One data set's samples. Its share of the examples follows `weight`, whatever its size."""
+
+    samples: Sequence[Sample]
+    weight: float = 1.0
+    drawn: bool = False  # drawing costs more than reading, so drawn photos are cached at any size
+
+
+@dataclass(kw_only=True)
+class Crops:
+    """Example n depends on the seed and n alone: not on workers, processes or where a run was resumed.
+
+    Each is `side` pixels square: the whole photo squeezed to that if `resize`, or else a part of it.
+    """
+
+    pools: Sequence[Pool]
+    side: int
+    resize: bool
+    defect_share: float  # how many crops are placed on a defect; the rest fall anywhere
+    recipe: Recipe
+    instances: bool
+    seed: int
+    cache: Path
+
+    def __post_init__(self) -> None:
+        self.epoch_length = sum(len(pool.samples) for pool in self.pools)
+        self._orders: dict[int, list[tuple[Pool, Sample]]] = {}
+
+    def __getitem__(self, index: int) -> Example:
+        epoch, place = divmod(index, self.epoch_length)
+        if epoch not in self._orders:
+            self._orders = {epoch: self._order(epoch)}
+        rng = np.random.default_rng([self.seed, epoch, place, 1])
+        return self.recipe.apply(self._cut(*self._orders[epoch][place], rng), rng)
+
+    def _order(self, epoch: int) -> list[tuple[Pool, Sample]]:
+        rng = np.random.default_rng([self.seed, epoch])
+        shares = np.cumsum([pool.weight for pool in self.pools]) / sum(pool.weight for pool in self.pools)
+        # Rounding at random keeps a pool with less than one place in an epoch at its share.
+        ends = np.floor(shares[:-1] * self.epoch_length + rng.random()).astype(int)
+        counts = np.diff([0, *ends, self.epoch_length])
+        chosen = [
+            (pool, pool.samples[n])
+            for pool, count in zip(self.pools, counts, strict=True)
+            for n in np.resize(rng.permutation(len(pool.samples)), count)
+        ]
+        return [chosen[n] for n in rng.permutation(len(chosen))]
+
+    def _read(self, sample: Sample) -> Example:
+        return read_example(sample, instances=self.instances, resize=self.side if self.resize else None)
+
+    def _cut(self, pool: Pool, sample: Sample, rng: np.random.Generator) -> Example:
+        costly = pool.drawn or math.prod(sample.size) > _MOST_PIXELS_READ_WHOLE
+        whole = TiledExample(self.cache, sample, self._read) if costly else self._read(sample)
+        if self.resize:
+            return whole.cropped(0, 0, self.side, self.side)
+
+        wanted = round(self.side * self.recipe.zoom(rng))
+        span = min(wanted, max(self.side, min(sample.size)))
+        extent = np.minimum(span, sample.size)
+        room = sample.size - extent
+        corner = rng.integers(room + 1)
+        if sample.present and rng.random() < self.defect_share:
+            spots = whole.spots() if isinstance(whole, TiledExample) else defect_spots(whole)
+            corner = np.clip(_pick_spot(spots, rng) - rng.integers(span, size=2), 0, room)
+        crop = whole.cropped(*corner.tolist(), *extent.tolist()).padded(span)
+        return crop if span == self.side else crop.resized(self.side, self.side)
+
+
+def _pick_spot(spots: Spots, rng: np.random.Generator) -> Spots:
+    """Class first, so that a hairline gets as many crops as the spall beside it."""
+    return rng.choice(spots[spots[:, 0] == rng.choice(np.unique(spots[:, 0]))])[1:]

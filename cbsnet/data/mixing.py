@@ -1,0 +1,66 @@
+"""Several data sets under one class numbering."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cbsnet.data.classes import class_key
+from cbsnet.data.sample import IGNORE, Instance, LabelledSet, Mask, Photo, Sample
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Renumbered(Sample):
+    original: Sample
+    numbers: Mask  # the new number of each old one
+
+    def photo(self) -> Photo:
+        return self.original.photo()
+
+    def mask(self) -> Mask:
+        return self.numbers[self.original.mask()]
+
+    def instances(self) -> list[Instance]:
+        found = (
+            replace(each, class_id=int(self.numbers[each.class_id])) for each in self.original.instances()
+        )
+        return [instance for instance in found if instance.class_id]
+
+
+def joint_classes(sets: Iterable[LabelledSet]) -> tuple[str, ...]:
+    """The classes of the first set in its order, then those that the others add."""
+    names: dict[str, str] = {}
+    for labelled_set in sets:
+        for name in labelled_set.classes:
+            names.setdefault(class_key(name), name)
+    return tuple(names.values())
+
+
+def labelled_numbers(labelled_set: LabelledSet, classes: Sequence[str]) -> frozenset[int]:
+    """Which of `classes` the set labels."""
+    keys = {class_key(name) for name in labelled_set.labelled}
+    return frozenset(number for number, name in enumerate(classes) if class_key(name) in keys)
+
+
+def renumbered(
+    labelled_set: LabelledSet, classes: Sequence[str], unlabelled: frozenset[int], prefix: str = ""
+) -> list[Sample]:
+    """The set's samples numbered by `classes`. Its other classes become background."""
+    new_numbers = {class_key(name): number for number, name in enumerate(classes)}
+    numbers = np.full(IGNORE + 1, IGNORE, np.uint8)
+    numbers[: len(labelled_set.classes)] = [
+        new_numbers.get(class_key(name), 0) for name in labelled_set.classes
+    ]
+    return [
+        _Renumbered(
+            name=prefix + sample.name,
+            source=sample.source,
+            size=sample.size,
+            present=frozenset(int(numbers[old]) for old in sample.present) - {0},
+            part=sample.part,
+            unlabelled=unlabelled,
+            original=sample,
+            numbers=numbers,
+        )
+        for sample in labelled_set.samples
+    ]

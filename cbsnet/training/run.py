@@ -1,0 +1,78 @@
+"""A whole run: from a claimed folder to the test scores of its best checkpoint."""
+
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from rich.progress import Progress
+from safetensors.torch import load_file
+from torch import nn
+from torch.optim import Optimizer
+
+from cbsnet.data.augment import recipe
+from cbsnet.data.crops import Crops
+from cbsnet.training.plots import plot_history
+from cbsnet.training.processes import Processes
+from cbsnet.training.run_data import RunData, SavedSplit
+from cbsnet.training.run_folder import RunFolder, write_json
+from cbsnet.training.scoring import score
+from cbsnet.training.settings import InputSettings, TrainerSettings
+from cbsnet.training.task import Task
+from cbsnet.training.trainer import Trainer, TrainingData
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    data: RunData
+    task: Task
+    network: nn.Module
+    make_optimiser: Callable[..., Optimizer]
+    inputs: InputSettings
+    settings: TrainerSettings
+    seed: int
+
+    def training_data(self, split: SavedSplit, folder: RunFolder) -> TrainingData:
+        side, resize = self.inputs.size, self.inputs.mode == "resize"
+        if not resize:
+            side = min(side, max(32, statistics.median_low(min(size) for size in split["train"].values())))
+        train = Crops(
+            pools=self.data.pools(split, "train"),
+            side=side,
+            resize=resize,
+            defect_share=self.inputs.defect_share,
+            recipe=recipe(self.inputs.augment),
+            instances=self.task.needs_instances,
+            seed=self.seed,
+            cache=folder.cache,
+        )
+        val_crops = replace(train, pools=self.data.pools(split, "val"), recipe=recipe("none"))
+        return TrainingData(train, val_crops, self.data.part(split, "val"))
+
+    def train_and_test(
+        self, processes: Processes, folder: RunFolder, split: SavedSplit, progress: Progress
+    ) -> dict[str, Any]:
+        """Returns what it writes to metrics.json, whose presence marks a finished run."""
+        test_samples = self.data.part(split, "test")
+        trainer = Trainer(processes, self.task, self.network, self.make_optimiser, self.settings, folder)
+        state = trainer.fit(self.training_data(split, folder), progress)
+        trainer.network.load_state_dict(load_file(folder.best_model))
+        tested = score(processes, self.task, trainer.network, test_samples, progress, folder.plots)
+        metrics = {
+            "data": self.data.name,
+            "synthetic": self.data.synthetic,
+            "photos": len(test_samples),
+            "step": state.best_step,
+            "test": tested.scores(),
+            "val": state.best_scores,
+        }
+
+        def finish() -> None:
+            title = self.data.name + (" (synthetic data)" if self.data.synthetic else "")
+            plot_history(folder.plots / "losses.png", state.history, title)
+            write_json(folder.history, state.history)
+            folder.drop_cache()
+            write_json(folder.metrics, metrics)
+
+        processes.on_first(finish)
+        return metrics

@@ -1,0 +1,133 @@
+"""Where a run keeps its config, split, checkpoints, logs and results."""
+
+import itertools
+import json
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from filelock import FileLock, Timeout
+
+from cbsnet.errors import UserError
+from cbsnet.files import write_text
+from cbsnet.inference.model_file import BEST_MODEL
+
+FORMAT_VERSION = 1
+
+# These say how a run is computed, not what it computes, so it may carry on with others.
+_FREE_TO_CHANGE = {
+    "run_dir",
+    *(f"trainer.{name}" for name in ("accelerator", "devices", "num_nodes", "precision", "workers")),
+    "trainer.checkpoint_minutes",
+}
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.config = path / "config.yaml"
+        self.split = path / "split.json"
+        self.history = path / "history.json"
+        self.metrics = path / "metrics.json"
+        self.best_model = path / BEST_MODEL
+        self.last_checkpoint = self.best_model.with_name("last.pt")
+        self.logs = path / "tensorboard"
+        self.plots = path / "plots"
+        self.cache = path / "tile_cache"
+        self._lock = FileLock(path / ".lock", blocking=False)
+
+    def claim(self, config: Mapping[str, Any]) -> None:
+        """Take the folder for this process, unless it is in use or holds anything but this very run."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            self._lock.acquire()
+        except Timeout:
+            raise UserError(f"Another run is training in {self.path}.") from None
+        if self.config.exists():
+            self._refuse_other_config(config)
+        else:
+            self._refuse_other_files()
+            stored = {"format_version": FORMAT_VERSION, **config}
+            write_text(self.config, yaml.safe_dump(stored, sort_keys=False, allow_unicode=True))
+        for left_by_a_kill in list(self.path.rglob(".partial-*")):
+            left_by_a_kill.unlink()
+
+    def release(self) -> None:
+        self._lock.release()
+
+    def _refuse_other_config(self, config: Mapping[str, Any]) -> None:
+        stored, given = dict(flatten(self.read_config())), dict(flatten(config))
+        changes = [
+            f"  {key}: {stored.get(key, 'not set')} there, {given.get(key, 'not set')} now"
+            for key in stored | given
+            if key not in _FREE_TO_CHANGE and stored.get(key, ...) != given.get(key, ...)
+        ]
+        if changes:
+            heading = f"{self.path} holds a run with a different config. Choose another run_dir."
+            raise UserError("\n".join([heading, *changes]))
+
+    def _refuse_other_files(self) -> None:
+        ours = (
+            self.split,
+            self.history,
+            self.metrics,
+            self.best_model.parent,
+            self.logs,
+            self.plots,
+            self.cache,
+        )
+        if taken := [path.name for path in ours if path.exists()]:
+            raise UserError(
+                f"{self.path} is not a run, but holds {', '.join(taken)}. Choose another run_dir."
+            )
+
+    def read_config(self) -> dict[str, Any]:
+        if not self.config.is_file():
+            raise UserError(f"{self.path} is not a run folder: it has no {self.config.name}.")
+        return _read_versioned(self.config, yaml.safe_load)
+
+    def drop_cache(self) -> None:
+        shutil.rmtree(self.cache, ignore_errors=True)
+
+
+def write_json(path: Path, content: Mapping[str, Any]) -> None:
+    write_text(path, json.dumps({"format_version": FORMAT_VERSION, **content}, indent=1) + "\n")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    return _read_versioned(path, json.loads)
+
+
+def _read_versioned(path: Path, parse: Any) -> dict[str, Any]:
+    try:
+        content = dict(parse(path.read_bytes()))
+        is_newer = content.pop("format_version") > FORMAT_VERSION
+    except (yaml.YAMLError, ValueError, TypeError, KeyError):
+        raise UserError(f"{path} is damaged, or was not written by cbsnet.") from None
+    if is_newer:
+        raise UserError(f"{path} was written by a newer cbsnet. Upgrade to open it.")
+    return content
+
+
+def new_folder(parent: Path, name: str) -> Path:
+    """Create `name`, or `name-2` and so on if it is taken."""
+    parent.mkdir(parents=True, exist_ok=True)
+    for number in itertools.count(1):
+        folder = parent / (name if number == 1 else f"{name}-{number}")
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            continue
+        break
+    return folder
+
+
+def flatten(nested: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value under its dotted key."""
+    for key, value in nested.items():
+        if isinstance(value, Mapping):
+            yield from flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value

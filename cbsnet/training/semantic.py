@@ -1,0 +1,89 @@
+"""Semantic segmentation: a class for every pixel."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from cbsnet.data.examples import Example
+from cbsnet.data.sample import IGNORE, Mask, Sample
+from cbsnet.inference.model_file import ModelInfo
+from cbsnet.inference.predictor import SemanticPredictor, network_input
+from cbsnet.losses import WeightedLosses, fold_into_background
+from cbsnet.metrics.centreline import centreline_counts, centreline_scores
+from cbsnet.metrics.pixels import Scores, confusion_matrix, pixel_scores
+from cbsnet.training.plots import plot_confusion
+from cbsnet.training.task import Evaluator, Task
+
+Batch = tuple[
+    Tensor, Tensor, Tensor | None
+]  # photos, masks, and each photo's unlabelled classes if any has some
+
+
+class SemanticEvaluator(Evaluator):
+    def __init__(self, classes: Sequence[str], centreline_tolerance: float | None) -> None:
+        self.classes = classes
+        self.tolerance = centreline_tolerance if "crack" in classes else None
+        self.confusion = np.zeros((len(classes), len(classes)), np.int64)
+        self.centrelines = np.zeros((2, 2), np.int64)
+
+    def process(self, sample: Sample, example: Example, prediction: Mask) -> Mask:
+        truth = example.mask
+        for class_id in example.unlabelled:  # nobody can say whether these are right
+            prediction = prediction * (prediction != class_id)
+        self.confusion += confusion_matrix(truth, prediction, len(self.classes))
+        if self.tolerance is not None:
+            crack = self.classes.index("crack")
+            found = (prediction == crack) & (truth != IGNORE)
+            self.centrelines += centreline_counts(truth == crack, found, self.tolerance)
+        return prediction
+
+    def merge(self, other: Self) -> None:
+        self.confusion += other.confusion
+        self.centrelines += other.centrelines
+
+    def scores(self) -> Scores:
+        centrelines = {} if self.tolerance is None else centreline_scores(self.centrelines)
+        return pixel_scores(self.confusion, self.classes) | centrelines
+
+    def merit(self) -> float:
+        scores = self.scores()
+        return scores["pixel_accuracy"] if scores["miou"] is None else scores["miou"]
+
+    def save_plots(self, folder: Path) -> None:
+        plot_confusion(folder / "confusion.png", self.confusion, self.classes)
+
+
+class SemanticTask(Task):
+    kind = "semantic"
+
+    def __init__(
+        self, info: ModelInfo, loss: WeightedLosses | None = None, centreline_tolerance: float = 6
+    ) -> None:
+        super().__init__(info)
+        self.loss = loss
+        self.centreline_tolerance = centreline_tolerance
+
+    def collate(self, examples: Sequence[Example]) -> Batch:
+        photos = torch.from_numpy(np.stack([example.photo for example in examples]))
+        masks = torch.from_numpy(np.stack([example.mask for example in examples]))
+        class_ids = range(len(self.info.classes))
+        unlabelled = torch.tensor([[n in example.unlabelled for n in class_ids] for example in examples])
+        return photos, masks, unlabelled if unlabelled.any() else None
+
+    def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+        assert self.loss is not None, "a task without a loss can only evaluate"
+        photos, masks, unlabelled = batch
+        logits = network(network_input(photos))
+        if unlabelled is not None:
+            logits = fold_into_background(logits, unlabelled)
+        return self.loss(logits, masks.long())
+
+    def predict(self, network: nn.Module, example: Example, dtype: torch.dtype) -> Mask:
+        return SemanticPredictor(network, self.info, dtype).predict(example.photo)
+
+    def evaluator(self, *, thorough: bool) -> SemanticEvaluator:
+        return SemanticEvaluator(self.info.classes, self.centreline_tolerance if thorough else None)

@@ -1,0 +1,58 @@
+"""The `trainer` and `input` parts of a config. configs/train.yaml explains each setting."""
+
+import math
+from dataclasses import dataclass
+
+from cbsnet.errors import UserError
+
+
+def _require_at_least(section: str, settings: object, **lowest: float) -> None:
+    for name, bound in lowest.items():
+        if (value := getattr(settings, name)) is not None and not value >= bound:
+            raise UserError(f"{section}.{name} must be at least {bound}, not {value}.")
+
+
+@dataclass
+class DeviceSettings:
+    accelerator: str
+    devices: int | None
+    num_nodes: int
+    precision: str
+    workers: int | None
+
+    def __post_init__(self) -> None:
+        _require_at_least("trainer", self, devices=1, num_nodes=1, workers=0)
+
+
+@dataclass
+class TrainerSettings(DeviceSettings):
+    max_steps: int | None
+    epochs: int
+    batch_size: int
+    warmup: float
+    clip_norm: float | None
+    validate_every: int | None
+    checkpoint_minutes: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _require_at_least("trainer", self, max_steps=1, epochs=1, batch_size=1, validate_every=1)
+        _require_at_least("trainer", self, warmup=0, clip_norm=0, checkpoint_minutes=0)
+
+    def total_steps(self, epoch_length: int) -> int:
+        return self.max_steps or math.ceil(self.epochs * epoch_length / self.batch_size)
+
+
+@dataclass
+class InputSettings:
+    mode: str
+    size: int
+    defect_share: float
+    augment: str
+    tile: int
+    overlap: int
+
+    def __post_init__(self) -> None:
+        if self.mode not in ("crop", "resize"):
+            raise UserError(f"input.mode is crop or resize, not '{self.mode}'.")
+        _require_at_least("input", self, size=32, defect_share=0, overlap=0, tile=max(32, 2 * self.overlap))

@@ -1,0 +1,5 @@
+# @package _global_
+defaults:
+  - override /loss: ce
+
+name: cbsnet_ce

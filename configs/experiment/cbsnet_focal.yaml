@@ -1,0 +1,5 @@
+# @package _global_
+defaults:
+  - override /loss: focal
+
+name: cbsnet_focal

@@ -1,0 +1,2 @@
+defaults: [dice, _self_]
+weights: {ce: 1, dice: 1}

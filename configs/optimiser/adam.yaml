@@ -1,0 +1,3 @@
+_target_: torch.optim.Adam
+lr: 0.001
+betas: [0.9, 0.999]

@@ -1,0 +1,3 @@
+_target_: cbsnet.training.semantic.SemanticTask
+loss: ${loss}
+centreline_tolerance: 6 # px
