@@ -1,14 +1,16 @@
 """Finding and decoding image files, as cameras and editors save them."""
 
+import io
 import os
 import struct
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import cv2
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from cbsnet.data.sample import Photo
@@ -19,10 +21,22 @@ IMAGE_SUFFIXES = frozenset(
 )
 MAX_PIXELS = 500_000_000
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
-_QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap height and width
+
+# What each EXIF orientation asks for: swap the axes, then reverse the rows, then reverse the columns.
+TURNS = {
+    1: (False, False, False),
+    2: (False, False, True),
+    3: (False, True, True),
+    4: (False, True, False),
+    5: (True, False, False),
+    6: (True, False, True),
+    7: (True, True, True),
+    8: (True, True, False),
+}
 
 register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # open_image has its own limit, with a message that names the file
+warnings.filterwarnings("ignore", category=UserWarning, module="PIL")  # about flawed metadata
 
 
 class BadFile(UserError):
@@ -36,15 +50,16 @@ class BadFile(UserError):
         return f"{self.path}: {self.cause}"
 
 
-def find_files(folder: Path) -> list[Path]:
+def find_files(folder: Path, enter: Callable[[str], bool] = lambda name: True) -> list[Path]:
     """Every file below a folder, sorted, without the hidden ones that systems leave there."""
     files, visited = [], set()
     for parent, folders, names in os.walk(folder, followlinks=True):
         here = Path(parent)
+        if here.resolve() in visited:  # a link back to a folder that is already listed
+            folders.clear()
+            continue
         visited.add(here.resolve())
-        folders[:] = sorted(
-            name for name in folders if not _is_hidden(name) and (here / name).resolve() not in visited
-        )
+        folders[:] = sorted(name for name in folders if not _is_hidden(name) and enter(name))
         files += [here / name for name in names if not _is_hidden(name)]
     return sorted(files, key=str)
 
@@ -58,15 +73,20 @@ def find_images(folder: Path) -> list[Path]:
 
 
 @contextmanager
-def open_image(path: Path) -> Iterator[Image.Image]:
-    """Open an image without decoding it. Whatever is wrong with the file becomes a BadFile."""
+def open_image(path: Path, content: bytes | None = None) -> Iterator[Image.Image]:
+    """Open an image without decoding it. Whatever is wrong with it becomes a BadFile.
+
+    `content` is for an image that is embedded in the file at `path`.
+    """
     try:
-        with warnings.catch_warnings(action="ignore", category=UserWarning), Image.open(path) as image:
+        with Image.open(path if content is None else io.BytesIO(content)) as image:
             if image.width * image.height > MAX_PIXELS:
                 limit = f"the limit of {MAX_PIXELS // 1_000_000} megapixels"
                 raise BadFile(path, f"{image.width}×{image.height} is over {limit}; cut it into parts")
             yield image
     except UnidentifiedImageError:
+        if content is not None:
+            raise BadFile(path, "the image embedded in it is damaged") from None
         raise BadFile(path, "not an image" if path.stat().st_size else "the file is empty") from None
     except (OSError, SyntaxError, ValueError, EOFError, struct.error) as error:
         cause = getattr(error, "strerror", None) or f"the image is cut off or damaged ({error})"
@@ -76,24 +96,51 @@ def open_image(path: Path) -> Iterator[Image.Image]:
 def orientation(image: Image.Image) -> int:
     """The EXIF orientation that is still to be applied to an opened image: 1 if none."""
     # Pillow turns TIFFs by itself, and would decode a whole PNG to look for EXIF after its pixels.
-    if image.format == "TIFF" or (image.format == "PNG" and "exif" not in image.info):
+    if image.format == "TIFF" or not ("exif" in image.info or "xmp" in image.info):
         return 1
-    return image.getexif().get(ExifTags.Base.Orientation, 1)
+    stated = image.getexif().get(ExifTags.Base.Orientation, 1)
+    return stated if stated in TURNS else 1
 
 
-def upright_size(image: Image.Image) -> tuple[int, int]:
-    return image.size if orientation(image) in _QUARTER_TURNS else (image.height, image.width)
+def turned_size(size: tuple[int, int], turn: int) -> tuple[int, int]:
+    swap, _, _ = TURNS[turn]
+    return size[::-1] if swap else size
+
+
+def turned(pixels: np.ndarray, turn: int) -> np.ndarray:
+    """Pixels with an EXIF orientation applied."""
+    swap, reverse_rows, reverse_columns = TURNS[turn]
+    if swap:
+        pixels = cv2.transpose(pixels)
+    if reverse_rows:
+        pixels = cv2.flip(pixels, 0)
+    return cv2.flip(pixels, 1) if reverse_columns else pixels
 
 
 def photo_size(path: Path) -> tuple[int, int]:
     """Upright height and width, from the header alone."""
     with open_image(path) as image:
-        return upright_size(image)
+        return turned_size((image.height, image.width), orientation(image))
 
 
 def read_photo(path: Path) -> Photo:
     """The photo upright, in 8-bit RGB."""
     with open_image(path) as image:
-        if orientation(image) != 1:
-            ImageOps.exif_transpose(image, in_place=True)
-        return np.array(image if image.mode == "RGB" else image.convert("RGB"))
+        return decode_photo(image)
+
+
+def decode_photo(image: Image.Image) -> Photo:
+    turn = orientation(image)
+    if image.mode.startswith(("I", "F")):
+        image = Image.fromarray(_to_8_bits(np.asarray(image)))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return turned(np.array(image if image.mode == "RGB" else image.convert("RGB")), turn)
+
+
+def _to_8_bits(levels: np.ndarray) -> np.ndarray:
+    """Deep greys are scaled from the narrowest usual range that holds them: 0–1, or 8, 12 or 16 bits."""
+    levels = np.nan_to_num(levels.astype(np.float32), copy=False).clip(0, 65535)
+    peak = levels.max()
+    white = next(white for white in (1, 255, 4095, 65535) if peak <= white)
+    return cv2.convertScaleAbs(levels, alpha=255 / white)

@@ -1,0 +1,111 @@
+"""COCO's instance files: polygons, and run lengths as a list or a string."""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path, PureWindowsPath
+
+from faster_coco_eval.core import mask as coco_masks
+
+from cbsnet.data.readers import naming
+from cbsnet.data.readers.folder import Folder
+from cbsnet.data.readers.outlines import Skipped, add_drawing, too_short
+from cbsnet.data.readers.reading import Reading, Settings, parsing, read_text
+from cbsnet.data.readers.shapes import CocoPolygon, RunLengths, Shape, as_points, bounds_of
+
+
+def read_coco(folder: Folder, settings: Settings) -> Reading:
+    reading = Reading(folder, "COCO")
+    for file in folder.files(".json"):
+        with reading.noting_errors(), parsing(file):
+            if not any(key in file.read_bytes() for key in (b'"images"', b'"annotations"')):
+                continue
+            document = json.loads(read_text(file))
+            if not (isinstance(document, dict) and {"images", "categories"} <= document.keys()):
+                continue
+            if "annotations" not in document:
+                reading.warn(file, "lists photos but no annotations; not read")
+            elif any("segments_info" in annotation for annotation in document["annotations"]):
+                reading.warn(file, "is in COCO's panoptic format; not read")
+            else:
+                _read_document(file, document, reading)
+    return reading
+
+
+def _read_document(file: Path, document: dict, reading: Reading) -> None:
+    names = {str(category["id"]): str(category["name"]) for category in document["categories"]}
+    annotations = defaultdict(list)
+    for annotation in document["annotations"]:
+        annotations[str(annotation["image_id"])].append(annotation)
+    ids = [str(image["id"]) for image in document["images"]]
+    if len(set(ids)) < len(ids):
+        raise ValueError("several images have the same id, so their annotations cannot be told apart")
+    for image_id in annotations.keys() - ids:
+        reading.warn(file, f"annotations of image {image_id}, which is not among its images; left out")
+    for image_id, image in zip(ids, document["images"], strict=True):
+        with reading.noting_errors(), parsing(file, f"image {image_id}: "):
+            _read_image(file, image, annotations[image_id], names, reading)
+
+
+def _read_image(
+    file: Path, image: dict, annotations: list[dict], names: Mapping[str, str], reading: Reading
+) -> None:
+    stated = PureWindowsPath(image["file_name"])
+    path = _find_photo(file, stated, reading.folder)
+    if path is None:
+        return reading.warn_of_no_photo(file.parent / stated.name)
+    photo = reading.claim(path)
+    size = (int(image.get("height") or photo.size[0]), int(image.get("width") or photo.size[1]))
+    shapes = []
+    for index, annotation in enumerate(annotations):
+        where = f"annotation {annotation.get('id', index)} of {stated.name}"
+        with parsing(file, f"{where}: "):
+            if (label := names.get(str(annotation["category_id"]))) is None:
+                raise ValueError(f"category {annotation['category_id']} is not among the categories")
+            shapes += [(where, shape) for shape in _read_shapes(label, annotation, index, size)]
+    if not annotations:
+        reading.warn(path, "is listed without annotations; taken as free of defects")
+    return add_drawing(reading, file, photo, size, shapes, naming.part_named([file.stem]))
+
+
+def _find_photo(file: Path, stated: PureWindowsPath, folder: Folder) -> Path | None:
+    for base in (file.parent, folder.root):
+        if folder.holds(path := Path(os.path.normpath(base / stated.as_posix()))):
+            return path
+    # Where several folders hold this name, those that the path and the file's name mention are meant.
+    part = [file.stem] if naming.part_named([file.stem]) else []
+    return folder.photo_for(file.parent.joinpath(*part, *stated.parts[bool(stated.anchor) :]))
+
+
+def _read_shapes(
+    label: str, annotation: dict, group: int, size: tuple[int, int]
+) -> Iterator[Shape | Skipped]:
+    outline = annotation.get("segmentation")
+    if not outline:
+        raise ValueError("it is a box without an outline; export the labels for segmentation")
+    if isinstance(outline, dict):
+        yield _read_runs(label, outline, size)
+        return
+    for ring in outline if isinstance(outline[0], list) else [outline]:
+        points = as_points(ring)
+        if len(points) < 3:
+            yield too_short(label, points)
+        else:
+            yield CocoPolygon(label=label, group=group, points=points, bounds=bounds_of(points, margin=1))
+
+
+def _read_runs(label: str, outline: dict, size: tuple[int, int]) -> Shape | Skipped:
+    (height, width), counts = outline["size"], outline["counts"]
+    if (height, width) != size:
+        raise ValueError(f"its mask is {width}×{height} but its image is {size[1]}×{size[0]}")
+    runs = {"size": [height, width], "counts": counts}
+    if isinstance(counts, list):
+        if sum(counts) != height * width or min(counts) < 0:
+            raise ValueError("its run lengths do not add up to the size of the image")
+        runs = coco_masks.frPyObjects(runs, height, width)
+    coco_masks.decode(runs)  # so that damage shows now, not in the middle of training
+    left, top, across, down = map(int, coco_masks.toBbox(runs))
+    if not across:
+        return Skipped(label, "is an empty mask")
+    return RunLengths(label=label, runs=runs, bounds=(top, left, top + down, left + across))

@@ -1,0 +1,106 @@
+"""Photos with masks: an image or a MATLAB map for each photo, in VOC's layout or any other."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from cbsnet.data.classes import Numbering, class_key
+from cbsnet.data.images import BadFile
+from cbsnet.data.readers import naming
+from cbsnet.data.readers.drawing import trimmed
+from cbsnet.data.readers.folder import Folder
+from cbsnet.data.readers.legends import Legends
+from cbsnet.data.readers.mask_files import Scan, read_pixels, scan_mask
+from cbsnet.data.readers.mask_values import Meanings
+from cbsnet.data.readers.reading import Labelled, PhotoFile, Reading, Settings, parsing
+from cbsnet.data.sample import DEFAULT_CLASSES, IGNORE, Instance, Mask, connected_instances
+
+
+@dataclass(frozen=True, slots=True)
+class Raster:
+    file: Path
+    scan: Scan
+    value_labels: tuple[str, ...]  # for each value of the scan
+    object_map: Path | None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.scan.size
+
+    @property
+    def labels(self) -> set[str]:
+        return set(self.value_labels)
+
+    def mask(self, numbering: Numbering) -> Mask:
+        pixels, mask = read_pixels(self.file, self.scan.threshold), np.zeros(self.size, np.uint8)
+        if pixels.shape[:2] != self.size:
+            raise BadFile(self.file, "the mask has changed since the set was opened")
+        for value, label in zip(self.scan.values, self.value_labels, strict=True):
+            if number := numbering.numbers[label]:
+                mask |= cv2.inRange(pixels, value.stored, value.stored) & np.uint8(number)
+        return mask
+
+    def instances(self, numbering: Numbering) -> list[Instance]:
+        mask = self.mask(numbering)
+        if self.object_map is None:
+            return connected_instances(mask)
+        objects, instances = read_pixels(self.object_map), []
+        marked = (mask > 0) & (mask < IGNORE)
+        for number, value in np.unique(np.column_stack([mask[marked], objects[marked]]), axis=0).tolist():
+            instances.append(trimmed(Instance(number, 0, 0, (mask == number) & (objects == value))))
+        return instances
+
+    def pixel_counts(self, numbering: Numbering) -> Mapping[int, int]:
+        counts: Counter[int] = Counter()
+        for count, label in zip(self.scan.counts, self.value_labels, strict=True):
+            if number := numbering.numbers[label]:
+                counts[number] += count
+        return counts
+
+
+def read_masks(folder: Folder, settings: Settings) -> Reading:
+    is_voc = any(mask.parent.name.lower().startswith("segmentationclass") for mask in folder.masks[:1])
+    reading = Reading(folder, "VOC" if is_voc else "photos with masks")
+    scanned = _scan_files(reading)
+    meanings, legends = Meanings([scan for _, _, scan in scanned], settings), Legends(folder, first=1)
+    known: dict[tuple, tuple[str, ...]] = {}  # most files hold the same few values
+    for file, photo, scan in scanned:
+        with reading.noting_errors(), parsing(file):
+            if (kind := (scan.values, folder.folders(file))) not in known:
+                known[kind] = tuple(meanings.labels(scan.values, legends.of(file), _class_named(kind[1])))
+            raster = Raster(file, scan, known[kind], _object_map(file, scan, folder))
+            reading.found.append(Labelled(file, photo, raster))
+    if meanings.assumed:
+        assumed = ", ".join(f"{value} = {name}" for value, name in sorted(meanings.assumed.items()))
+        reading.warn(folder.root, f"nothing names the values in the masks; read as {assumed}")
+    return reading
+
+
+def _scan_files(reading: Reading) -> list[tuple[Path, PhotoFile, Scan]]:
+    scanned = []
+    for file in (*reading.folder.masks, *reading.folder.files(".mat")):
+        with reading.noting_errors():
+            if path := reading.folder.photo_for(file):
+                reading.claimed.add(path)
+                scan = scan_mask(file)
+                scanned.append((file, reading.claim(path), scan))
+            else:
+                reading.warn_of_no_photo(file)
+    return scanned
+
+
+def _object_map(file: Path, scan: Scan, folder: Folder) -> Path | None:
+    path = folder.object_map_for(file)
+    if path and read_pixels(path).shape != scan.size:
+        raise BadFile(path, "is not an index image of the same size as its class mask")
+    return path
+
+
+def _class_named(folders: tuple[str, ...]) -> str | None:
+    """The defect that two-valued masks show, where their folders name one, as in `spalling/masks`."""
+    named = {class_key(word) for folder in folders for word in naming.words(folder)} & {*DEFAULT_CLASSES[1:]}
+    return named.pop() if len(named) == 1 else None

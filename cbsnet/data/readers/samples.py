@@ -1,0 +1,103 @@
+"""From what a reader found to samples: each upright, named, and with its source and part."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from cbsnet.data.classes import Numbering
+from cbsnet.data.readers import naming
+from cbsnet.data.readers.file_sample import FileSample
+from cbsnet.data.readers.parts import OfficialParts
+from cbsnet.data.readers.reading import Labelled, Reading
+from cbsnet.data.readers.sources import find_sources
+from cbsnet.data.sample import IGNORE, PARTS
+
+
+def make_samples(reading: Reading, numbering: Numbering, source_pattern: str | None) -> list[FileSample]:
+    entries = [entry for entry in reading.found if _fits(entry, reading)]
+    stems = [_stem(entry) for entry in entries]
+    files = [reading.folder.relative(entry.photo.path) for entry in entries]
+    sources, parts = find_sources(set(stems), source_pattern), OfficialParts(reading)
+    in_stored_frame = _labels_ignore_exif(entries)
+    kinds: dict[frozenset[int], frozenset[int]] = {}  # so that samples share one copy of each
+    samples = []
+    for entry, stem, file, name in zip(entries, stems, files, _unique_names(stems, files), strict=True):
+        present = frozenset(numbering.numbers[label] for label in entry.marks.labels) - {0, IGNORE}
+        size, photo = entry.marks.size, entry.photo
+        is_stored = size == photo.stored_size and (in_stored_frame or size != photo.size)
+        samples.append(
+            FileSample(
+                name=name,
+                source=sources[stem],
+                size=photo.size,
+                present=kinds.setdefault(present, present),
+                part=parts.of(entry),
+                file=file,
+                photo_file=photo,
+                marks=entry.marks,
+                numbering=numbering,
+                turn=photo.orientation if is_stored else 1,
+            )
+        )
+    _warn_of_doubtful_parts(samples, stems, reading)
+    return sorted(samples, key=lambda sample: sample.name)
+
+
+def _fits(entry: Labelled, reading: Reading) -> bool:
+    if entry.marks.size in (entry.photo.size, entry.photo.stored_size):
+        return True
+    (height, width), (photo_height, photo_width) = entry.marks.size, entry.photo.size
+    photo = f"{reading.folder.relative(entry.photo.path)} is {photo_width}×{photo_height}"
+    reading.report(entry.label_file, f"the labels are {width}×{height} but {photo}")
+    return False
+
+
+def _labels_ignore_exif(entries: Sequence[Labelled]) -> bool:
+    """Sizes cannot tell how a square or upside-down photo was labelled, but the set's sideways ones can."""
+    sideways = [entry for entry in entries if entry.photo.size != entry.photo.stored_size]
+    return bool(sideways) and all(entry.marks.size == entry.photo.stored_size for entry in sideways)
+
+
+def _stem(entry: Labelled) -> str:
+    path = entry.photo.path
+    return path.stem if path.stem != "img" else path.parent.name.removesuffix("_json")  # Labelme's export
+
+
+def _unique_names(stems: Sequence[str], files: Sequence[str]) -> list[str]:
+    """A photo's stem; where several share that, its path; and where they share that too, with the suffix."""
+    paths = [file.replace("../", "") for file in files]
+    names = list(stems)
+    for longer in (
+        [path.rpartition(".")[0] for path in paths],
+        paths,
+        [f"{path}-{n}" for n, path in enumerate(paths)],
+    ):
+        uses = Counter(map(naming.normal, names))
+        if len(uses) == len(names):
+            break
+        names = [
+            other if uses[naming.normal(name)] > 1 else name
+            for name, other in zip(names, longer, strict=True)
+        ]
+    return names
+
+
+def _warn_of_doubtful_parts(samples: Sequence[FileSample], stems: Sequence[str], reading: Reading) -> None:
+    parts = Counter(sample.part for sample in samples)
+    if parts[None] and parts["train"]:
+        first = next(sample for sample in samples if sample.part is None)
+        reading.warn(
+            first.photo_file.path, f"is in none of the set's parts; trained on ({parts[None]} in all)"
+        )
+    # Photos that merely have the same name in two folders are different photos.
+    cut = {sample.source for sample, stem in zip(samples, stems, strict=True) if sample.source != stem}
+    by_source = defaultdict(list)
+    for sample in samples:
+        if sample.source in cut:
+            by_source[sample.source].append(sample)
+    leaked = []
+    for family in by_source.values():
+        first_part = min((sample.part or "train" for sample in family), key=PARTS.index)
+        leaked += [sample for sample in family if (sample.part or "train") != first_part]
+    if leaked:
+        cause = f"the set's own split has its source photo in another part too ({len(leaked)} in all)"
+        reading.warn(leaked[0].photo_file.path, cause)

@@ -1,0 +1,108 @@
+"""The shapes of label files, each drawn as the tool that defines it does."""
+
+import io
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from faster_coco_eval.core import mask as coco_masks
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image, ImageDraw
+
+Points = NDArray[np.float64]  # rows of x and y
+Bounds = tuple[int, int, int, int]  # top, left, bottom and right; the last two lie just outside
+
+_FARTHEST = 1e6  # pixels: beyond this, drawing libraries overflow
+
+
+def as_points(coordinates: ArrayLike) -> Points:
+    flat = np.asarray(coordinates, dtype=np.float64)
+    if flat.size % 2 or (flat.ndim > 1 and flat.shape[-1] != 2) or not (np.abs(flat) < _FARTHEST).all():
+        raise ValueError("the points are not pairs of x and y in pixels")
+    return flat.reshape(-1, 2).copy()
+
+
+def bounds_of(points: Points, margin: float = 0) -> Bounds:
+    (left, top), (right, bottom) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
+    return (
+        math.floor(top - margin),
+        math.floor(left - margin),
+        math.floor(bottom + margin) + 1,
+        math.floor(right + margin) + 1,
+    )
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Shape(ABC):
+    label: str
+    bounds: Bounds
+    group: Hashable = None  # the shapes of one label and group are one instance
+
+    def bounds_within(self, size: tuple[int, int]) -> Bounds | None:
+        top, left, bottom, right = self.bounds
+        top, left, bottom, right = max(top, 0), max(left, 0), min(bottom, size[0]), min(right, size[1])
+        return (top, left, bottom, right) if top < bottom and left < right else None
+
+    @abstractmethod
+    def draw(self, window: Bounds) -> NDArray[np.bool_]:
+        """The pixels that it covers in a window inside its bounds."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Figure(Shape):
+    """Labelme's geometry: a pixel on the outline is inside, so that a sliver still shows."""
+
+    kind: Literal["polygon", "ellipse", "line"]
+    points: Points  # of an ellipse, two corners of its box
+    width: int = 1
+
+    def draw(self, window: Bounds) -> NDArray[np.bool_]:
+        top, left, bottom, right = window
+        canvas = Image.new("L", (right - left, bottom - top))
+        pen, points = ImageDraw.Draw(canvas), (self.points - (left, top)).ravel().tolist()
+        if self.kind == "polygon":
+            pen.polygon(points, fill=1)
+        elif self.kind == "ellipse":
+            pen.ellipse(points, fill=1)
+        else:
+            pen.line(points, fill=1, width=self.width, joint="curve")
+            pen.line(points, fill=1)  # wide strokes alone can part at a sharp bend
+        return np.asarray(canvas).view(np.bool_)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Bitmap(Shape):
+    """A PNG that fills the bounds."""
+
+    png: bytes
+
+    def draw(self, window: Bounds) -> NDArray[np.bool_]:
+        top, left, bottom, right = self.bounds
+        with Image.open(io.BytesIO(self.png)) as image:
+            fitted = image.convert("L").resize((right - left, bottom - top), Image.Resampling.NEAREST)
+        return np.asarray(fitted)[window[0] - top : window[2] - top, window[1] - left : window[3] - left] > 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CocoPolygon(Shape):
+    """COCO's geometry: a pixel is inside if its centre is."""
+
+    points: Points
+
+    def draw(self, window: Bounds) -> NDArray[np.bool_]:
+        top, left, bottom, right = window
+        ring = (self.points - (left, top)).ravel().tolist()
+        [runs] = coco_masks.frPyObjects([ring], bottom - top, right - left)
+        return coco_masks.decode(runs).view(np.bool_)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RunLengths(Shape):
+    runs: dict  # COCO's compressed form, of the whole photo
+
+    def draw(self, window: Bounds) -> NDArray[np.bool_]:
+        top, left, bottom, right = window
+        return coco_masks.decode(self.runs)[top:bottom, left:right] > 0
