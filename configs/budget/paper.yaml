@@ -7,3 +7,4 @@ augment: paper
 warmup: 0
 validate_every: null
 drawn_photos: 2050
+short: false

@@ -7,3 +7,4 @@ augment: strong
 warmup: 0
 validate_every: 1000
 drawn_photos: 20
+short: true # AM-SOLOv2 then takes its light heads
