@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from cbsnet.data.classes import Numbering
 from cbsnet.data.images import TURNS, decode_photo, turned
@@ -13,6 +14,7 @@ from cbsnet.data.sample import Instance, Mask, Photo, Sample
 class FileSample(Sample):
     file: str  # the photo's path below the set's folder
     photo_file: PhotoFile
+    label_file: Path
     marks: Marks
     numbering: Numbering
     turn: int  # the EXIF orientation that sets its labels upright

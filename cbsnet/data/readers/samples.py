@@ -33,6 +33,7 @@ def make_samples(reading: Reading, numbering: Numbering, source_pattern: str | N
                 part=parts.of(entry),
                 file=file,
                 photo_file=photo,
+                label_file=entry.label_file,
                 marks=entry.marks,
                 numbering=numbering,
                 turn=photo.orientation if is_stored else 1,

@@ -1,0 +1,1 @@
+"""Looking a data set over before hours are spent on it."""
