@@ -15,6 +15,7 @@ from cbsnet.data.sample import PARTS, Sample
 from cbsnet.errors import UserError
 from cbsnet.hardware import fastest_memory_format
 from cbsnet.inference.model_file import load_model
+from cbsnet.training.instance import InstanceTask
 from cbsnet.training.monitor import progress_bars
 from cbsnet.training.processes import launch
 from cbsnet.training.run_data import SavedSplit, Source
@@ -25,7 +26,7 @@ from cbsnet.training.settings import DeviceSettings
 from cbsnet.training.task import Task
 
 # A stored config is never instantiated, so a run's task is found from the kind of its model.
-_TASKS: dict[str, type[Task]] = {"semantic": SemanticTask}
+_TASKS: dict[str, type[Task]] = {"semantic": SemanticTask, "instance": InstanceTask}
 
 
 def _shared_samples(source: Source, classes: Sequence[str]) -> list[Sample]:

@@ -4,10 +4,11 @@ from pathlib import Path
 
 from cbsnet.errors import UserError
 from cbsnet.hardware import best_device, fastest_dtype, fastest_memory_format
+from cbsnet.inference.instances import InstancePredictor
 from cbsnet.inference.model_file import load_model
 from cbsnet.inference.predictor import Predictor, SemanticPredictor
 
-_PREDICTORS: dict[str, type[Predictor]] = {"semantic": SemanticPredictor}
+_PREDICTORS: dict[str, type[Predictor]] = {"semantic": SemanticPredictor, "instance": InstancePredictor}
 
 
 def load_predictor(path: Path) -> Predictor:

@@ -1,0 +1,1 @@
+defaults: [solov2_cpu]

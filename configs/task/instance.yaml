@@ -1,0 +1,2 @@
+_target_: cbsnet.training.instance.InstanceTask
+centreline_tolerance: 6 # px
