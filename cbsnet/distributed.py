@@ -35,6 +35,8 @@ class _SharedBatchNorm(nn.BatchNorm2d):
         centred = pixels - mean
         variance = batch_total(centred.square().sum(dim=(0, 1, 2))) / count
         assert self.running_mean is not None and self.running_var is not None and self.momentum is not None
+        assert self.num_batches_tracked is not None
+        self.num_batches_tracked += 1
         self.running_mean.lerp_(mean.detach(), self.momentum)
         self.running_var.lerp_(variance.detach() * count / (count - 1), self.momentum)
         normalised = centred * (self.weight * (variance + self.eps).rsqrt()) + self.bias

@@ -1,6 +1,7 @@
 """Hydra overrides to a plain config, and parts of a config to objects."""
 
 import difflib
+import inspect
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any, TypeVar
 import yaml
 from hydra import compose, initialize_config_dir
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
-from hydra.utils import instantiate
+from hydra.utils import get_object, instantiate
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
@@ -27,6 +28,12 @@ CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.
 _DATA_SET = r"(data|mix\.\w+)\."
 _PATH_KEY = re.compile(rf"run_dir|model\.pretrained|{_DATA_SET}root")
 _NAMES_KEY = re.compile(rf"{_DATA_SET}(classes|labelled|exclude|label_map|source_pattern|name)")
+
+_PLAIN_TYPES: dict[type, tuple[tuple[type, ...], str]] = {
+    bool: ((bool,), "true or false"),
+    int: ((int,), "a whole number"),
+    float: ((int, float), "a number"),
+}
 
 
 def load_config(name: str, overrides: Sequence[str]) -> Config:
@@ -116,7 +123,20 @@ def checked(kind: type[T], values: Mapping[str, Any], section: str) -> T:
 def build(config: Config, section: str, **arguments: Any) -> Any:
     """Call the section's `_target_`. Never pass a config that was read from a run or a model file."""
     try:
+        _check_argument_types(config[section], section)
         return instantiate(config[section], _convert_="all", _partial_=True)(**arguments)
-    except (HydraException, TypeError, ValueError, RuntimeError) as error:
+    except (HydraException, ImportError, TypeError, ValueError, RuntimeError) as error:
         cause = error.__cause__ if isinstance(error, HydraException) and error.__cause__ else error
         raise UserError(f"The settings of {section} are wrong: {cause}") from None
+
+
+def _check_argument_types(values: Mapping[str, Any], section: str) -> None:
+    """Python would take a misspelt `flase` for true."""
+    parameters = inspect.signature(get_object(values["_target_"])).parameters if "_target_" in values else {}
+    for name, value in values.items():
+        if isinstance(value, Mapping):
+            _check_argument_types(value, f"{section}.{name}")
+        elif name in parameters and (wanted := parameters[name].annotation) in _PLAIN_TYPES:
+            fitting, description = _PLAIN_TYPES[wanted]
+            if type(value) not in fitting:
+                raise UserError(f"{section}.{name} is {description}, not '{value}'.")

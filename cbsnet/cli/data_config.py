@@ -32,8 +32,6 @@ class _DrawnSettings(_SetSettings):
     seed: int = 0
 
     def open(self, section: str) -> LabelledSet:
-        if self.count < 1 or self.size < 64 or self.seed < 0:
-            raise UserError(f"{section} needs a count from 1, a size from 64 and a seed from 0.")
         return drawn_set(count=self.count, size=self.size, seed=self.seed)
 
 

@@ -45,6 +45,15 @@ def evaluate(overrides: Overrides = None) -> None:
     evaluate(overrides or [])
 
 
+@app.command()
+@plain_errors()
+def benchmark_training(overrides: Overrides = None) -> None:
+    """Time the trainer against a plain float32 loop. Takes the overrides of train."""
+    from cbsnet.cli.benchmark_training import benchmark_training
+
+    benchmark_training(overrides or [])
+
+
 app.command()(check.check)
 app.command()(measure.measure)
 app.command()(measure.marker)

@@ -88,10 +88,9 @@ def _new_run_dir(config: Config) -> Path:
 
 def _announce(config: Config, run: Run, processes: Processes, split: SavedSplit) -> None:
     steps = run.settings.total_steps(len(split["train"]))
-    inputs = "photos resized to" if run.inputs.mode == "resize" else "crops of at most"
-    console.print(
-        f"Budget: {config['budget']['name']}, {steps} steps of {run.settings.batch_size} {inputs} {run.inputs.size} px"
-    )
+    shown = "photos resized to" if run.inputs.mode == "resize" else "crops of at most"
+    batch = f"{run.settings.batch_size} {shown} {run.inputs.size} px"
+    console.print(f"Budget: {config['budget']['name']}, {steps} steps of {batch}")
     console.print(f"Run folder: {config['run_dir']}")
     console.print("Split: " + ", ".join(f"{len(names)} {part}" for part, names in split.items()))
     millions = sum(parameter.numel() for parameter in run.network.parameters()) / 1e6

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from cbsnet.data.sample import IGNORE, Mask, Photo, Sample
 from cbsnet.data.resizing import resize_labels, resize_photo
+from cbsnet.data.sample import IGNORE, Mask, Photo, Sample
 
 # Class number + 256 × instance number, so that one array goes through crops, turns and resizes.
 LabelMap = NDArray[np.int32]
@@ -38,7 +38,7 @@ class Example:
         return replace(self, photo=self.photo[window], labels=self.labels[window])
 
     def padded(self, side: int) -> "Example":
-        """At least `side` pixels each way. What is added is mirrored in the photo and ignored in the labels."""
+        """At least `side` pixels each way. What is added is mirrored in the photo, and ignored."""
         below, beside = (max(0, side - length) for length in self.labels.shape)
         photo = cv2.copyMakeBorder(self.photo, 0, below, 0, beside, cv2.BORDER_REFLECT)
         labels = np.pad(self.labels, ((0, below), (0, beside)), constant_values=IGNORE)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from skimage.morphology import skeletonize
 
-from cbsnet.data.sample import IGNORE, Photo
+from cbsnet.data.sample import IGNORE, Mask, Photo
 
 Label = TypeVar("Label", np.uint8, np.int32)
 
@@ -25,18 +25,37 @@ def resize_labels(labels: NDArray[Label], size: tuple[int, int]) -> NDArray[Labe
     steps = np.divide(labels.shape, size)
     rows, columns = (((np.arange(n) + 0.5) * step).astype(int) for n, step in zip(size, steps, strict=True))
     resized = labels[rows][:, columns]
-    if steps.max() > 1:
-        classes = labels.astype(np.uint8)
-        counts = cv2.calcHist([classes], [0], None, [IGNORE], [0, IGNORE]).ravel()
-        for class_id in np.flatnonzero(counts[1:]) + 1:
-            y, x = _thin_centrelines((classes == class_id).view(np.uint8), math.ceil(steps.max()))
-            resized[((y + 0.5) / steps[0]).astype(int), ((x + 0.5) / steps[1]).astype(int)] = labels[y, x]
+    if steps.max() <= 1:
+        return resized
+    classes = labels.astype(np.uint8)
+    counts = cv2.calcHist([classes], [0], None, [IGNORE], [0, IGNORE]).ravel()
+    parts = {
+        class_id: _wide_parts_and_centrelines((classes == class_id).view(np.uint8), math.ceil(steps.max()))
+        for class_id in np.flatnonzero(counts[1:]) + 1
+    }
+    # The thinnest class goes last, or the ragged edge of a spall would cut the crack that runs into it.
+    for class_id in sorted(
+        parts, key=lambda class_id: -np.count_nonzero(parts[class_id][0]) / counts[class_id]
+    ):
+        wide, (y, x) = parts[class_id]
+        redrawn = ((y + 0.5) / steps[0]).astype(int), ((x + 0.5) / steps[1]).astype(int)
+        resized[redrawn] = labels[y, x]
+        anchors = wide[rows][:, columns].view(bool)
+        anchors[redrawn] = True
+        resized[_strays(resized.astype(np.uint8) == class_id, anchors)] = 0
     return resized
 
 
-def _thin_centrelines(region: NDArray[np.uint8], step: int) -> tuple[NDArray[np.intp], ...]:
-    """The skeleton of the parts that sampling every `step` pixels could break, reaching into the rest."""
-    block = np.ones((2 * step + 1,) * 2, np.uint8)
-    thin = region - cv2.morphologyEx(region, cv2.MORPH_OPEN, block)
-    reach = np.ones((4 * step + 1,) * 2, np.uint8)
-    return np.nonzero(skeletonize((cv2.dilate(thin, reach) & region).view(bool)))
+def _wide_parts_and_centrelines(region: Mask, step: int) -> tuple[Mask, tuple[NDArray[np.intp], ...]]:
+    """What sampling every `step` pixels cannot break, and the skeleton of the rest, reaching into it."""
+    wide = np.asarray(cv2.morphologyEx(region, cv2.MORPH_OPEN, np.ones((2 * step + 1,) * 2, np.uint8)))
+    near_thin = np.asarray(cv2.dilate(region - wide, np.ones((4 * step + 1,) * 2, np.uint8)))
+    return wide, np.nonzero(skeletonize((near_thin & region).view(bool)))
+
+
+def _strays(region: NDArray[np.bool_], anchors: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Specks that sampling took from the edge of a thin crack, apart from its redrawn centreline."""
+    count, pieces = cv2.connectedComponents(region.view(np.uint8))
+    is_stray = np.arange(count) > 0
+    is_stray[pieces[anchors]] = False
+    return is_stray[pieces]

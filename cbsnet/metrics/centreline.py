@@ -10,12 +10,12 @@ from cbsnet.metrics.pixels import Scores, share
 
 Pixels = NDArray[np.bool_]
 
-# Thinning takes a pass for each pixel of depth: minutes for a blob that an untrained model spreads over 20 MP.
+# Thinning takes a pass for each pixel of depth: minutes for an untrained model's 20 MP blob.
 _MOST_THINNING_WORK = 2e8
 
 
 def centreline_counts(truth: Pixels, predicted: Pixels, tolerance: float) -> NDArray[np.int64]:
-    """Skeleton pixels near the other mask and in all: of the prediction, then of the truth. Sum over photos."""
+    """Skeleton pixels near the other mask and in all: a row for the prediction, one for the truth."""
     return np.array([_near_and_all(predicted, truth, tolerance), _near_and_all(truth, predicted, tolerance)])
 
 

@@ -1,6 +1,7 @@
 """The convolutional encoder and its ImageNet weights."""
 
 from pathlib import Path
+from typing import Any
 
 import timm
 import torch
@@ -30,7 +31,7 @@ class Encoder(nn.Module):
         if ":" in name or not timm.is_model(name):
             raise UserError(f"timm has no encoder named '{name}'.")
         self.stages = _build_stages(name, depth, pretrained)
-        self.channels: list[int] = self.stages.feature_info.channels()  # type: ignore[union-attr,operator]
+        self.channels: list[int] = self.stages.feature_info.channels()
         for buffer, values in (("mean", IMAGENET_DEFAULT_MEAN), ("std", IMAGENET_DEFAULT_STD)):
             self.register_buffer(buffer, torch.tensor(values).view(1, 3, 1, 1), persistent=False)
 
@@ -38,8 +39,10 @@ class Encoder(nn.Module):
         return self.stages((photos - self.mean) / self.std)
 
 
-def _build_stages(name: str, depth: int, pretrained: bool | str) -> nn.Module:
+def _build_stages(name: str, depth: int, pretrained: bool | str) -> Any:
     stages = timm.create_model(name, features_only=True, out_indices=range(depth))
+    if (strides := stages.feature_info.reduction()) != [2 << stage for stage in range(depth)]:
+        raise UserError(f"The encoder needs features at strides 2, 4, 8, ..., but {name} has {strides}.")
     if pretrained:
         try:
             weights = _imagenet_weights(name, pretrained)

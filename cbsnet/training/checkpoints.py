@@ -35,7 +35,8 @@ def load_checkpoint(path: Path, parts: Mapping[str, Any]) -> TrainingState:
     try:
         saved = torch.load(path, map_location="cpu", weights_only=True)
         for name, part in parts.items():
-            part.load_state_dict(saved[name])
+            if saved[name]:  # only float16 has a scaler, and a run may carry on in another precision
+                part.load_state_dict(saved[name])
         return TrainingState(**saved["state"])
     except (RuntimeError, pickle.UnpicklingError, EOFError, KeyError, ValueError) as error:
         raise UserError(

@@ -14,22 +14,17 @@ from cbsnet.data.examples import Example
 from cbsnet.data.palette import PALETTE, overlay
 from cbsnet.data.resizing import resize_labels
 from cbsnet.data.sample import Mask, Photo
-from cbsnet.files import atomic_path
+from cbsnet.figures import save_figure
 
 SheetRow = tuple[str, list[Photo]]  # a photo's name, and it plain, with the truth and with the prediction
 
 _THUMBNAIL_SIDE = 512
 
 
-def save_figure(path: Path, figure: Figure) -> None:
-    with atomic_path(path) as partial:
-        figure.savefig(partial, dpi=120)
-
-
 def plot_history(path: Path, history: Mapping[str, Sequence[Any]], title: str) -> None:
     """`history` has a list of (step, value) for each name, as the trainer logs them."""
     figure = Figure(figsize=(10, 4), layout="constrained")
-    figure.suptitle(title, parse_math=False)
+    figure.suptitle(title)
     losses, merit = figure.subplots(1, 2)
     for name, points in history.items():
         steps, values = np.transpose(points)
@@ -55,8 +50,8 @@ def plot_confusion(path: Path, counts: NDArray[np.int64], names: Sequence[str]) 
     figure = Figure(figsize=(side + 0.5, side), layout="constrained")
     axes = figure.subplots()
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    axes.set_xticks(range(len(names)), names, rotation=30, ha="right", parse_math=False)
-    axes.set_yticks(range(len(names)), names, parse_math=False)
+    axes.set_xticks(range(len(names)), names, rotation=30, ha="right")
+    axes.set_yticks(range(len(names)), names)
     axes.set(xlabel="Predicted", ylabel="True")
     for (row, column), share in np.ndenumerate(shares):
         text = f"{share:.1%}" if totals[row] else "n/a"
@@ -79,11 +74,8 @@ def plot_sheet(path: Path, rows: Sequence[SheetRow], classes: Sequence[str]) -> 
     for row, (name, pictures) in zip(grid, rows, strict=True):
         for axes, picture, title in zip(row, pictures, (name, "Truth", "Prediction"), strict=True):
             axes.imshow(picture)
-            axes.set_title(title, fontsize=9, parse_math=False)
+            axes.set_title(title, fontsize=9)
             axes.set_axis_off()
     swatches = [Patch(color=PALETTE[n] / 255, label=name) for n, name in enumerate(classes) if n]
-    for label in figure.legend(
-        handles=swatches, loc="outside upper center", ncols=8, frameon=False
-    ).get_texts():
-        label.set_parse_math(False)
+    figure.legend(handles=swatches, loc="outside upper center", ncols=8, frameon=False)
     save_figure(path, figure)

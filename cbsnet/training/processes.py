@@ -1,5 +1,6 @@
 """The devices and processes that a run uses, and how they share work."""
 
+import logging
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -83,6 +84,7 @@ def launch(settings: DeviceSettings, batch_size: int) -> Processes:
 
     if kind == "cpu":
         keep_freed_memory()
+    logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
     fabric = Fabric(
         accelerator=kind, devices=devices, num_nodes=settings.num_nodes, precision=_FABRIC_PRECISIONS[dtype]
     )

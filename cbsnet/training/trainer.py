@@ -5,9 +5,9 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-import numpy as np
 import torch
 from rich.progress import Progress
 from torch import Tensor, nn
@@ -59,51 +59,45 @@ class Trainer:
             network = share_batch_norms(network, fabric.device)
         self.network = network.to(fabric.device, memory_format=fastest_memory_format(fabric.device))  # type: ignore[call-overload]
         # Fabric cannot clip the scaled gradients of float16 for a fused optimiser.
-        can_fuse = (
-            "fused" in inspect.signature(make_optimiser).parameters and processes.dtype != torch.float16
-        )
-        optimiser = make_optimiser(self.network.parameters(), **({"fused": True} if can_fuse else {}))
+        if "fused" in inspect.signature(make_optimiser).parameters and processes.dtype != torch.float16:
+            make_optimiser = partial(make_optimiser, fused=True)
+        optimiser = make_optimiser(self.network.parameters())
         self._full_rates = [group["lr"] for group in optimiser.param_groups]
         self._wrapped, self._optimiser = fabric.setup(self.network, optimiser)
-        self._saved_parts = {
-            "network": self.network,
-            "optimiser": optimiser,
-            "scaler": fabric.strategy.precision,
-        }
+        self._saved_parts = {"network": network, "optimiser": optimiser, "scaler": fabric.strategy.precision}
         self.state = TrainingState()
 
     def fit(self, data: TrainingData, progress: Progress) -> TrainingState:
         """Train to the last step, from the last checkpoint if there is one."""
-        total = self.settings.total_steps(data.train.epoch_length)
-        validate_every = self.settings.validate_every or math.ceil(
-            data.train.epoch_length / self.settings.batch_size
-        )
+        settings, is_first = self.settings, self.fabric.is_global_zero
+        total = settings.total_steps(data.train.epoch_length)
+        validate_every = settings.validate_every or math.ceil(data.train.epoch_length / settings.batch_size)
         if self.run.last_checkpoint.exists():
             self.state = load_checkpoint(self.run.last_checkpoint, self._saved_parts)
             self.processes.on_first(self._save_if_best)
         state, saved_at = self.state, time.monotonic()
 
-        with Monitor(
-            self.run.logs if self.fabric.is_global_zero else None, state, total, progress
-        ) as monitor:
-            for batch in self._batches(data.train, range(state.step, total)):
-                torch.manual_seed(
-                    np.random.SeedSequence(
-                        [data.train.seed, state.step, self.fabric.global_rank]
-                    ).generate_state(1)[0]
-                )
-                monitor.trained(self._step(batch, total))
+        with Monitor(self.run.logs if is_first else None, state, total, progress) as monitor:
+            for losses in self.steps(data.train, total):
+                monitor.trained(losses)
                 validating = state.step % validate_every == 0 or state.step == total
                 if validating:
                     self._validate(data, monitor, progress)
-                due = time.monotonic() - saved_at >= 60 * self.settings.checkpoint_minutes
-                if (validating or due) and self.fabric.is_global_zero:
+                if is_first and (
+                    validating or time.monotonic() - saved_at >= 60 * settings.checkpoint_minutes
+                ):
                     monitor.flush()
                     save_checkpoint(self.run.last_checkpoint, state, self._saved_parts)
                     self._save_if_best()
                     saved_at = time.monotonic()
         self.fabric.barrier()
         return state
+
+    def steps(self, crops: Crops, total: int) -> Iterator[dict[str, float]]:
+        """Take the remaining steps, and yield the losses of each."""
+        for batch in self._batches(crops, range(self.state.step, total)):
+            torch.manual_seed(hash((crops.seed, self.state.step, self.fabric.global_rank)))
+            yield self._step(batch, total)
 
     def _batches(self, crops: Crops, steps: range) -> Iterator[Any]:
         """This process's share of each step's batch."""

@@ -1,0 +1,185 @@
+import json
+
+import numpy as np
+import pytest
+from sklearn.metrics import jaccard_score
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from typer.testing import CliRunner
+
+import cbsnet
+from cbsnet.cli.config import CONFIGS, load_config
+from cbsnet.cli.main import app
+from cbsnet.cli.train import build_run, train_config
+from cbsnet.data.drawn import drawn_set
+from cbsnet.training.run_folder import RunFolder
+from tests.helpers import TINY_RUN, write_drawn_folder
+
+LEARNING = [
+    *TINY_RUN,
+    "data.size=96",
+    "data.count=40",
+    "input.mode=crop",
+    "input.augment=none",
+    "loss=ce_dice",
+]
+LEARNING += ["trainer.max_steps=90", "trainer.validate_every=30", "optimiser.lr=0.005"]
+
+
+def command(*arguments):
+    return CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
+
+
+def read(path):
+    return json.loads(path.read_text())
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != ".lock"}
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    run = tmp_path_factory.mktemp("runs") / "桥 1, north"
+    result = command("train", *LEARNING, f"run_dir={run}")
+    assert result.exit_code == 0, result.output
+    return run, result.output
+
+
+def test_a_run_says_what_it_does_learns_and_leaves_its_records(trained):
+    run, output = trained
+    opening = "\n".join(output.splitlines()[:3])
+    assert all(word in opening for word in ("synthetic", "smoke", str(run)))
+    assert "(synthetic data)" in output
+    history, metrics = read(run / "history.json"), read(run / "metrics.json")
+    assert metrics["test"]["iou"]["spalling"] > 0.3
+    assert f"{100 * metrics['test']['miou']:.2f}" in output
+    assert metrics["val"]["miou"] == max(merit for _, merit in history["val/merit"])
+    assert len(EventAccumulator(str(run / "tensorboard")).Reload().Scalars("train/dice")) == 90
+    assert {path.name for path in (run / "plots").iterdir()} == {
+        "losses.png",
+        "confusion.png",
+        "predictions-1.jpg",
+    }
+
+
+def test_the_saved_model_earns_the_saved_scores(trained):
+    run, _ = trained
+    samples = [
+        each for each in drawn_set(count=40, size=96).samples if each.name in read(run / "split.json")["test"]
+    ]
+    model = cbsnet.load(run)
+    truth, predicted = np.array([[each.mask(), model.predict(each.photo())] for each in samples]).swapaxes(
+        0, 1
+    )
+    expected = jaccard_score(truth.ravel(), predicted.ravel(), labels=[2], average=None)[0]
+    assert read(run / "metrics.json")["test"]["iou"]["spalling"] == pytest.approx(expected, abs=0.02)
+
+
+def test_a_finished_run_is_shown_again_and_another_config_is_refused(trained):
+    run, _ = trained
+    before = contents(run)
+    again = command("train", *LEARNING, f"run_dir={run}", "trainer.workers=1")
+    other = command("train", *LEARNING, f"run_dir={run}", "seed=1")
+    assert again.exit_code == 0 and "mIoU" in again.output
+    assert other.exit_code == 2 and "seed: 0 there, 1 now" in other.output
+    assert contents(run) == before
+
+
+def test_evaluate_repeats_the_test_scores_and_overwrites_nothing(trained):
+    run, _ = trained
+    for name in ("drawn", "drawn-2"):
+        before = contents(run)
+        assert command("evaluate", f"run_dir={run}", "trainer.precision=fp32").exit_code == 0
+        assert read(run / "evaluations" / name / "metrics.json")["test"] == read(run / "metrics.json")["test"]
+        assert before.items() <= contents(run).items()
+
+
+def test_evaluate_scores_all_of_another_set_on_the_shared_classes(trained, tmp_path):
+    run, _ = trained
+    root = write_drawn_folder(tmp_path / "spalls", seed=5, keep=[2])
+    assert command("evaluate", f"run_dir={run}", "data=folder", f"data.root={root}").exit_code == 0
+    metrics = read(run / "evaluations" / "spalls" / "metrics.json")
+    assert metrics["photos"] == 12
+    assert metrics["test"]["iou"] == {"crack": None, "spalling": metrics["test"]["miou"], "rebar": None}
+    assert metrics["test"]["miou"] > 0.2
+
+
+def test_trains_on_a_mix_of_folders_under_awkward_names(tmp_path):
+    cracks = write_drawn_folder(tmp_path / "裂缝 ${a}, (new)", keep=[1])
+    spalls = write_drawn_folder(tmp_path / "spalls", seed=1, keep=[2])
+    mix = ["+data@mix.spalls=folder", f"mix.spalls.root={spalls}", "mix.spalls.weight=0.5"]
+    result = command(
+        "train", *TINY_RUN, "data=folder", f"data.root={cracks}", *mix, f"run_dir={tmp_path / 'run'}"
+    )
+    assert result.exit_code == 0, result.output
+    assert cbsnet.load(tmp_path / "run").classes == ("background", "crack", "spalling")
+    assert sum(len(read(tmp_path / "run" / "split.json")[part]) for part in ("train", "val", "test")) == 24
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        (["trainer.max_step=3"], "Did you mean trainer.max_steps?"),
+        (["optimizer.lr=1"], "Did you mean optimiser.lr?"),
+        (["+trainer.max_step=3"], "max_step"),
+        (["trainer.max_steps=many"], "trainer.max_steps"),
+        (["trainer.max_steps=0"], "at least 1"),
+        (["experiment=cbsnet_dize"], "cbsnet_dice"),
+        (["data=folder"], "data.root=DIR"),
+        (["data=folder", "data.root=no/such/folder"], "There is no"),
+        (["data.root=photos"], "data=folder"),
+        (["model.transformer=swin"], "mdta, standard or none"),
+        (["model.eca=flase"], "model.eca"),
+        (["model.pretrained=no-such.pth"], "model.pretrained=false"),
+        (["optimiser.lr=-1"], "learning rate"),
+        (["input.augment=wild"], "paper, strong, none"),
+        (["photos"], "key=value"),
+        (["seed=[1"], "Cannot read"),
+    ],
+)
+def test_mistakes_are_named_before_anything_is_written(tmp_path, overrides, message):
+    result = command("train", *TINY_RUN, f"run_dir={tmp_path / 'run'}", *overrides)
+    assert result.exit_code == 2
+    assert message in result.output
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_loss_that_is_not_finite_stops_the_run(tmp_path):
+    result = command("train", *TINY_RUN, "optimiser.lr=1e30", f"run_dir={tmp_path}")
+    assert result.exit_code == 2
+    assert "loss became nan at step" in result.output
+    assert not (tmp_path / "metrics.json").exists()
+
+
+def test_a_folder_in_use_or_with_someone_elses_files_is_left_alone(tmp_path):
+    (tmp_path / "metrics.json").write_text("mine")
+    assert "is not a run" in command("train", *TINY_RUN, f"run_dir={tmp_path}").output
+    assert (tmp_path / "metrics.json").read_text() == "mine"
+    busy = RunFolder(tmp_path / "busy")
+    busy.claim({})
+    assert "Another run" in command("train", *TINY_RUN, f"run_dir={busy.path}").output
+
+
+@pytest.mark.parametrize("path", sorted(CONFIGS.glob("experiment/*.yaml")), ids=lambda path: path.stem)
+def test_every_experiment_builds(path):
+    run = build_run(train_config([f"experiment={path.stem}", "model.pretrained=false", "budget=smoke"]))
+    assert run.task.info.arguments["num_classes"] == 4
+
+
+def test_the_papers_budget_is_its_recipe():
+    config = load_config("train", ["experiment=cbsnet_focal", "budget=paper"])
+    assert config["input"].items() >= {"mode": "resize", "size": 512, "augment": "paper"}.items()
+    assert config["trainer"].items() >= {"max_steps": None, "epochs": 120, "batch_size": 6}.items()
+    assert config["loss"]["weights"] == {"ce": 0, "focal": 1, "dice": 0}
+
+
+@pytest.mark.parametrize("text", ["{裂纹: crack, exposed bar: rebar}", "裂纹=crack,exposed bar=rebar"])
+def test_labels_need_no_quoting(text):
+    config = load_config("train", ["data=folder", f"data.label_map={text}", "data.classes=[crack, 渗 水]"])
+    assert config["data"]["label_map"] == {"裂纹": "crack", "exposed bar": "rebar"}
+    assert config["data"]["classes"] == ["crack", "渗 水"]
+
+
+def test_the_training_benchmark_reports_a_ratio():
+    result = command("benchmark-training", *TINY_RUN, "trainer.max_steps=1")
+    assert float(result.output.split("The trainer is ")[1].split("×")[0]) > 0

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+from cbsnet.data.examples import read_example
+from cbsnet.errors import UserError
+from cbsnet.training.run_data import RunData, Source
+from cbsnet.training.semantic import SemanticEvaluator
+from tests.helpers import array_sample, labelled_set
+
+
+def source(classes, labelled=None, count=5):
+    mask = np.array([[*range(len(classes)), 255]], np.uint8)
+    return Source(labelled_set([array_sample(f"photo{n}", mask) for n in range(count)], classes, labelled))
+
+
+def first_of_each(data):
+    return [pool.samples[0] for pool in data.pools(data.new_split(), "train")]
+
+
+def test_mixed_sets_share_one_numbering_and_know_what_each_leaves_unlabelled():
+    data = RunData(
+        {"": source(("background", "crack")), "b:": source(("background", "Exposed Rebar", "crack"))}
+    )
+    cracks, both = first_of_each(data)
+    assert data.classes == ("background", "crack", "Exposed Rebar")
+    assert (cracks.mask().tolist(), cracks.unlabelled) == ([[0, 1, 255]], {2})
+    assert (both.mask().tolist(), both.unlabelled) == ([[0, 2, 1, 255]], set())
+    assert [instance.class_id for instance in both.instances()] == [2, 1]
+
+
+def test_a_class_that_no_set_labels_is_taught_as_absent():
+    (sample,) = first_of_each(
+        RunData({"": source(("background", "crack", "spalling"), labelled=["spalling"])})
+    )
+    assert not sample.unlabelled
+
+
+def test_predictions_of_an_unlabelled_class_are_not_false_alarms():
+    data = RunData({"": source(("background", "crack")), "b:": source(("background", "spalling"))})
+    sample, evaluator = first_of_each(data)[0], SemanticEvaluator(data.classes, None)
+    evaluator.process(sample, read_example(sample), np.array([[2, 1, 1]], np.uint8))
+    assert evaluator.scores()["iou"] == {"crack": 1, "spalling": None}
+
+
+def test_too_few_photos_are_refused():
+    with pytest.raises(UserError, match="train, validate and test"):
+        RunData({"": source(("background", "crack"), count=2)}).new_split()
+
+
+def test_a_saved_split_notices_photos_that_are_gone():
+    split = RunData({"": source(("background", "crack"), count=20)}).new_split()
+    with pytest.raises(UserError, match="gone"):
+        RunData({"": source(("background", "crack"))}).part(split, "train")
