@@ -10,7 +10,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from cbsnet.data.sample import Photo
@@ -73,7 +73,7 @@ def find_images(folder: Path) -> list[Path]:
 
 
 @contextmanager
-def open_image(path: Path, content: bytes | None = None) -> Iterator[Image.Image]:
+def open_image(path: Path, content: bytes | None = None) -> Iterator[ImageFile.ImageFile]:
     """Open an image without decoding it. Whatever is wrong with it becomes a BadFile.
 
     `content` is for an image that is embedded in the file at `path`.
@@ -98,7 +98,10 @@ def orientation(image: Image.Image) -> int:
     # Pillow turns TIFFs by itself, and would decode a whole PNG to look for EXIF after its pixels.
     if image.format == "TIFF" or not ("exif" in image.info or "xmp" in image.info):
         return 1
-    stated = image.getexif().get(ExifTags.Base.Orientation, 1)
+    try:
+        stated = image.getexif().get(ExifTags.Base.Orientation, 1)
+    except (SyntaxError, struct.error):  # viewers show a photo with broken EXIF as it is stored
+        return 1
     return stated if stated in TURNS else 1
 
 

@@ -19,10 +19,10 @@ def split_samples(
     parts: dict[Part, list[Sample]] = {part: [] for part in PARTS}
     for sample in sorted(samples, key=lambda sample: sample.name):
         parts[sample.part or "train"].append(sample)
-    if not parts["train"]:
-        return parts  # a set published for scoring only
     if not parts["test"]:
         parts["val"], parts["test"] = [], parts["val"]
+    if not parts["train"]:
+        return parts  # a set published for scoring only
     shares: dict[Part, float] = {"test": test, "val": val}
     drawn = _draw_sources(parts["train"], {part: shares[part] for part in shares if not parts[part]}, seed)
     pool, parts["train"] = parts["train"], []
@@ -34,7 +34,7 @@ def split_samples(
 def _draw_sources(samples: Sequence[Sample], shares: Mapping[Part, float], seed: int) -> dict[str, Part]:
     """Choose each part's sources at even steps along a list that is sorted by group."""
     remaining = _sources_by_group(samples, seed)
-    total, drawn = len(remaining), {}
+    total, drawn = len(remaining), dict[str, Part]()
     wanted = [part for part, share in shares.items() if share > 0]
     for later, part in enumerate(wanted, start=1 - len(wanted)):
         spare = len(remaining) - 1  # training keeps a source, and so does each part still to be drawn

@@ -25,7 +25,8 @@ def spread(samples: Sequence[Sample], count: int) -> Sequence[Sample]:
 def write_sheet(path: Path, samples: Sequence[Sample], classes: Sequence[str]) -> None:
     chosen = _of_every_class(samples, _COLUMNS * _ROWS)
     shown = sorted(frozenset().union(*(sample.present for sample in chosen)))
-    cell_width, cell_height = 2 * _TILE + _GAP, _TILE + _LINE
+    pairs = [_pair(sample) for sample in chosen]
+    cell_width, cell_height = 2 * _TILE + _GAP, max(pair.height for pair in pairs) + _LINE
     columns, rows = min(len(chosen), _COLUMNS), -(-len(chosen) // _COLUMNS)
     top = _LINE * -(-len(shown) // (3 * columns))
     sheet = Image.new("RGB", (columns * cell_width, top + rows * cell_height), "white")
@@ -34,12 +35,12 @@ def write_sheet(path: Path, samples: Sequence[Sample], classes: Sequence[str]) -
         row, column = divmod(index, 3 * columns)
         x, y = 4 + column * cell_width // 3, 4 + row * _LINE
         pen.rectangle((x, y, x + 16, y + 16), fill=tuple(PALETTE[number].tolist()))
-        pen.text((x + 22, y), f"{number} {classes[number]}", "black", font)
+        pen.text((x + 22, y), f"{number} {classes[number][:20]}", "black", font)
     for index, sample in enumerate(chosen):
         row, column = divmod(index, _COLUMNS)
         x, y = column * cell_width, top + row * cell_height
         pen.text((x + 4, y + 4), sample.name[-60:], "black", font)
-        sheet.paste(_pair(sample), (x, y + _LINE))
+        sheet.paste(pairs[index], (x, y + _LINE))
     with atomic_path(path) as partial:
         sheet.save(partial, compress_level=1)
 
@@ -54,7 +55,7 @@ def _of_every_class(samples: Sequence[Sample], count: int) -> list[Sample]:
 
 def _pair(sample: Sample) -> Image.Image:
     height, width = (max(1, round(side * _TILE / max(sample.size))) for side in sample.size)
-    photo = np.asarray(cv2.resize(sample.photo(), (width, height), interpolation=cv2.INTER_AREA))
+    photo = np.asarray(Image.fromarray(sample.photo()).resize((width, height), reducing_gap=2))
     return Image.fromarray(np.hstack([photo, overlay(photo, _resized(sample, width, height))]))
 
 

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PureWindowsPath
 
-from faster_coco_eval.core import mask as coco_masks
+import numpy as np
+from numpy.typing import NDArray
 
 from cbsnet.data.readers import naming
 from cbsnet.data.readers.folder import Folder
@@ -99,13 +100,28 @@ def _read_runs(label: str, outline: dict, size: tuple[int, int]) -> Shape | Skip
     (height, width), counts = outline["size"], outline["counts"]
     if (height, width) != size:
         raise ValueError(f"its mask is {width}×{height} but its image is {size[1]}×{size[0]}")
-    runs = {"size": [height, width], "counts": counts}
-    if isinstance(counts, list):
-        if sum(counts) != height * width or min(counts) < 0:
-            raise ValueError("its run lengths do not add up to the size of the image")
-        runs = coco_masks.frPyObjects(runs, height, width)
-    coco_masks.decode(runs)  # so that damage shows now, not in the middle of training
-    left, top, across, down = map(int, coco_masks.toBbox(runs))
-    if not across:
+    lengths = _unpacked(counts) if isinstance(counts, str) else np.array(counts, np.int64)
+    if lengths.sum() != height * width or lengths.min() < 0:
+        raise ValueError("its run lengths do not add up to the size of the image")
+    ends, inside = lengths.cumsum(), (np.arange(len(lengths)) % 2 == 1) & (lengths > 0)
+    if not inside.any():
         return Skipped(label, "is an empty mask")
-    return RunLengths(label=label, runs=runs, bounds=(top, left, top + down, left + across))
+    (lefts, tops), (rights, bottoms) = (np.divmod(at[inside], height) for at in (ends - lengths, ends - 1))
+    top, bottom = (tops.min(), bottoms.max() + 1) if (lefts == rights).all() else (0, height)
+    bounds = int(top), int(lefts[0]), int(bottom), int(rights[-1]) + 1
+    return RunLengths(label=label, ends=ends.astype(np.int32), height=height, bounds=bounds)
+
+
+def _unpacked(text: str) -> NDArray[np.int64]:
+    """A character holds five bits of a signed number, and a sixth that says whether more follow."""
+    codes = np.frombuffer(text.encode(), np.uint8).astype(np.int64) - ord("0")
+    lasts = np.flatnonzero(codes & 32 == 0)
+    if not len(lasts) or lasts[-1] != len(codes) - 1:
+        raise ValueError("its run lengths are cut off")
+    digits = np.diff(lasts, prepend=-1)
+    firsts = lasts - digits + 1
+    places = np.arange(len(codes)) - np.repeat(firsts, digits)
+    numbers = np.add.reduceat((codes & 31) << 5 * places, firsts) - ((codes[lasts] >> 4) << 5 * digits)
+    for start in (1, 2):  # from the fourth on, a number is the change from the run two before
+        numbers[start::2] = numbers[start::2].cumsum()
+    return numbers

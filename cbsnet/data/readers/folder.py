@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from PIL import Image
-
-from cbsnet.data.images import IMAGE_SUFFIXES, BadFile, find_files, open_image
+from cbsnet.data.images import IMAGE_SUFFIXES, BadFile, find_files
 from cbsnet.data.readers import naming
+from cbsnet.data.readers.roles import Shelf, shelf_roles
 from cbsnet.errors import UserError
 
 
@@ -28,6 +27,10 @@ class Folder:
         for path in files:
             if path not in self._excluded:
                 self._by_suffix[path.suffix.lower()].append(path)
+        self.masks: list[Path] = []
+        self.photos_by_key: dict[str, list[Path]] = {}
+        self._others_by_key: dict[str, list[Path]] = {}
+        self._places: set[frozenset[str]] = set()  # that hold photos
         self._sort_images(self.files(*sorted(IMAGE_SUFFIXES)))
 
     def files(self, *suffixes: str) -> list[Path]:
@@ -55,7 +58,10 @@ class Folder:
 
     def photo_for(self, label_file: Path, key: str | None = None) -> Path | None:
         """The nearest photo with the name of this label file, or with the given key."""
-        return self._nearest(self.photos_by_key.get(key or self.key(label_file), ()), label_file)
+        for name in naming.photo_keys(key or self.key(label_file), label_file.stem):
+            if name in self.photos_by_key:
+                return self._nearest(self.photos_by_key[name], label_file)
+        return None
 
     def image_beside(self, label_file: Path) -> Path | None:
         """An image with this very name next to a label file, whatever their folder is called."""
@@ -73,6 +79,8 @@ class Folder:
         part = naming.part_named(here)
         if part:
             images = [path for path in images if naming.part_named(self.folders(path)) in (part, None)]
+        if (place := naming.place(here)) and place in self._places:  # not a namesake from another site
+            images = [path for path in images if place <= naming.place(self.folders(path))]
         if len(images) < 2:
             return next(iter(images), None)
         ranked = sorted((self.distance(path, label_file), path) for path in images)
@@ -107,50 +115,25 @@ class Folder:
         }
 
     def _sort_images(self, images: Sequence[Path]) -> None:
-        self.masks: list[Path] = []
-        self.photos_by_key: dict[str, list[Path]] = defaultdict(list)
-        self._others_by_key: dict[str, list[Path]] = defaultdict(list)
-        keys = [self.key(path) for path in images]
-        roles = [self._named_role(path) for path in images]
-        unnamed = self._unnamed_masks(images, keys, roles)
-        for path, key, role in zip(images, keys, roles, strict=True):
-            role = "mask" if unnamed and path in unnamed else role or "photo"
-            (self.photos_by_key if role == "photo" else self._others_by_key)[key].append(path)
+        shelves: dict[Shelf, list[Path]] = {}
+        keys: dict[Shelf, list[str]] = defaultdict(list)
+        for path in images:
+            shelf = Shelf(self.folders(path), path.suffix.lower(), naming.stem_role(path.stem))
+            shelves.setdefault(shelf, []).append(path)
+            keys[shelf].append(self.key(path))
+        namesakes = defaultdict(list)
+        for shelf, own_keys in keys.items():
+            for key in own_keys:
+                namesakes[key].append(shelf)
+        for shelf, role in shelf_roles(shelves, set(map(frozenset, namesakes.values()))).items():
+            for key, path in zip(keys[shelf], shelves[shelf], strict=True):
+                (self.photos_by_key if role == "photo" else self._others_by_key).setdefault(key, []).append(
+                    path
+                )
             if role == "mask":
-                self.masks.append(path)
-
-    def _named_role(self, path: Path) -> naming.Role | None:
-        by_folder = next(filter(None, map(naming.folder_role, reversed(self.folders(path)))), None)
-        return by_folder if by_folder == "derived" else naming.stem_role(path.stem) or by_folder
-
-    def _unnamed_masks(
-        self, images: Sequence[Path], keys: Sequence[str], roles: Sequence[naming.Role | None]
-    ) -> set[Path]:
-        """Where images share a name and no name says which is the mask, their content does.
-
-        The files of one type in one folder are of a kind, so a few of them stand for all.
-        """
-        shelves: dict[tuple, dict[str, Path]] = defaultdict(dict)
-        named = {key for key, role in zip(keys, roles, strict=True) if role == "mask"}
-        for path, key, role in zip(images, keys, roles, strict=True):
-            if key not in named and role != "derived" and role != "mask":
-                shelves[self.folders(path), path.suffix.lower()][key] = path
-        twins: dict[str, list[tuple]] = defaultdict(list)
-        for shelf, files in shelves.items():
-            for key in files:
-                twins[key].append(shelf)
-        groups = {tuple(group) for group in twins.values() if len(group) > 1}
-        likeness = {shelf: _mask_likeness(list(shelves[shelf].values())) for shelf in set().union(*groups)}
-        return {
-            path
-            for shelf in {
-                shelf
-                for group in groups
-                for shelf in group
-                if likeness[shelf] > min(likeness[other] for other in group)
-            }
-            for path in shelves[shelf].values()
-        }
+                self.masks += shelves[shelf]
+            if role == "photo":
+                self._places.add(naming.place(shelf.folders))
 
 
 def _list_files(given: Path) -> tuple[Path, list[Path]]:
@@ -158,6 +141,8 @@ def _list_files(given: Path) -> tuple[Path, list[Path]]:
         return given, find_files(given)
     if not given.exists():
         raise UserError(f"there is no file or folder at {given}")
+    if given.suffix.lower() in (".yaml", ".yml"):
+        return _list_files(given.parent)
 
     def is_of_layout(name: str) -> bool:
         return bool(naming.folder_role(name) or naming.part_named([name]))
@@ -167,21 +152,3 @@ def _list_files(given: Path) -> tuple[Path, list[Path]]:
         if root.name and is_of_layout(root.name) and len(naming.place((root.name,))) < 2:
             root = root.parent
     return root, find_files(root, enter=is_of_layout)
-
-
-def _mask_likeness(files: Sequence[Path]) -> int:
-    """0 for photos, 1 for JPEGs that look like masks, 2 for such files that are saved without loss."""
-    return max(map(_likeness, files[:: len(files) // 3 + 1]))
-
-
-def _likeness(path: Path) -> int:
-    try:
-        with open_image(path) as image:
-            small = image.resize((128, 128), Image.Resampling.NEAREST)
-            counts = small.convert("L").histogram()
-            is_flat = sum(sorted(counts)[-8:]) > 0.9 * sum(counts)
-            if image.format != "JPEG":
-                return 2 * is_flat
-            return int(is_flat and counts[0] + counts[255] > 0.5 * sum(counts))
-    except BadFile:
-        return 0  # reported when it is read

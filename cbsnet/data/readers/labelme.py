@@ -30,8 +30,8 @@ def read_labelme(folder: Folder, settings: Settings) -> Reading:
     for file in folder.files(".json"):
         with reading.noting_errors(), parsing(file):
             if document := _load(file, reading):
-                tools[_tool(document)] += 1
                 _read_document(file, document, reading, settings.line_width)
+                tools[_tool(document)] += 1
     if tools:
         [(reading.format, _)] = tools.most_common(1)
     if reading.format == "dacl10k":
@@ -79,12 +79,12 @@ def _find_photo(file: Path, document: dict, reading: Reading) -> Path | None:
     named = Path(os.path.normpath(file.parent / stated.as_posix()))
     key, stated_key = folder.key(file), folder.key(named)
     exists = names_an_image and not stated.drive and folder.holds(named)
-    if exists and stated_key == key:
+    if exists and named in folder.photos_by_key.get(key, ()):
         return named
     photo = folder.photo_for(file) or folder.image_beside(file)
     if photo is None and key not in folder.excluded_keys and stated_key not in folder.excluded_keys:
         # After renumbering, the old name may be that of another photo, with a label file of its own.
-        if names_an_image and not folder.holds(file.with_stem(stated.stem)):
+        if names_an_image and (stated_key == key or not folder.holds(file.with_stem(stated.stem))):
             photo = named if exists else folder.photo_for(file, stated_key)
         if photo is None and document.get("imageData"):
             photo = file

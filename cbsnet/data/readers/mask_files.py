@@ -24,7 +24,7 @@ class Value(NamedTuple):
     stored: Stored
     grey: int | None
     colour: str | None = None  # in a colour or palette file
-    index: int | None = None  # in a palette file
+    entry: int | None = None  # its index in a palette
 
 
 class Scan(NamedTuple):
@@ -113,7 +113,7 @@ def _value(stored: Stored, palette: bytes | None = None) -> Value:
     if palette is None:
         return Value(stored, stored)
     colour = palette[3 * stored : 3 * stored + 3].ljust(3, b"\0")
-    return _value(tuple(colour))._replace(stored=stored, index=stored)
+    return _value(tuple(colour))._replace(stored=stored, entry=stored)
 
 
 def _is_blurred(pixels: np.ndarray, counts: dict) -> bool:

@@ -40,8 +40,7 @@ class Meanings:
                 pixels[value] += count
         self._by_index = _palettes_agree(pixels)
         self._scheme = _colour_scheme({value.colour for value in pixels if self._goes_by_colour(value)})
-        white = sum(count for value, count in pixels.items() if self._mark(value) == WHITE)
-        self._ground = WHITE if _MOST_MARKED * pixels.total() < white < pixels.total() else 0
+        self._ground = WHITE if self._is_on_white(pixels) else 0
         files = Counter(map(self._marks, (scan.values for scan in scans)))
         every = frozenset().union(*files)
         self._is_binary = len(every) == 1 or (every == {1, WHITE} and every not in files)
@@ -56,6 +55,16 @@ class Meanings:
             for value in values
         ]
 
+    def _is_on_white(self, pixels: Counter[Value]) -> bool:
+        """Cracks never fill a set, so masks that are mostly white show them dark on white."""
+        classes, label_map = self._settings.classes or DEFAULT_CLASSES, self._settings.label_map
+        if "crack" not in classes or {str(WHITE), "#ffffff"} & label_map.keys():
+            return False
+        if any(_is_index(value.grey) for value in pixels):
+            return False  # beside class numbers, white is "ignore"
+        white = sum(count for value, count in pixels.items() if self._mark(value) == WHITE)
+        return _MOST_MARKED * pixels.total() < white < pixels.total()
+
     def _stated(self, value: Value, legend: Legend) -> str | None:
         spellings = self._spellings(value)
         mapped = [spelling for spelling in spellings if spelling in self._settings.label_map]
@@ -65,7 +74,7 @@ class Meanings:
         self, value: Value, values: Sequence[Value], legend: Legend, folder_class: str | None
     ) -> str:
         mark, spelling = self._mark(value), self._spellings(value)[0]
-        if mark == self._ground:
+        if mark == (0 if legend else self._ground):
             return BACKGROUND
         if mark == IGNORED:
             return IGNORED
@@ -83,7 +92,7 @@ class Meanings:
             label = sole
         else:
             label = names.get(str(mark), spelling)
-        is_plain = self._is_binary and mark in (1, WHITE) and not folder_class
+        is_plain = self._is_binary and mark in (1, WHITE) and folder_class in (None, "crack")
         if (
             label != spelling
             and not is_plain
@@ -103,13 +112,13 @@ class Meanings:
         return is_border
 
     def _goes_by_colour(self, value: Value) -> bool:
-        return value.colour is not None and not (value.index is not None and self._by_index)
+        return value.colour is not None and not (value.entry is not None and self._by_index)
 
     def _mark(self, value: Value) -> Mark:
         if value.colour == _VOC_BORDER:
             return IGNORED
-        if value.index is not None and self._by_index:
-            return value.index
+        if value.entry is not None and self._by_index:
+            return value.entry
         return self._scheme.get(str(value.colour), str(value.colour) if value.grey is None else value.grey)
 
     def _marks(self, values: Sequence[Value]) -> frozenset[Mark]:
@@ -117,8 +126,8 @@ class Meanings:
 
     def _spellings(self, value: Value) -> list[str]:
         """How a label map or a legend can name a value, the most natural way first."""
-        if value.index is not None and self._by_index:
-            spellings = [value.index, value.colour]
+        if value.entry is not None and self._by_index:
+            spellings = [value.entry, value.colour]
         elif value.colour in self._scheme or value.grey is None:
             spellings = [value.colour, value.grey]
         else:
@@ -126,13 +135,13 @@ class Meanings:
         return [str(spelling) for spelling in spellings if spelling is not None]
 
 
-def _is_index(mark: Mark) -> bool:
+def _is_index(mark: Mark | None) -> bool:
     return isinstance(mark, int) and 0 < mark <= _HIGHEST_INDEX
 
 
 def _palettes_agree(values: Collection[Value]) -> bool:
     """Optimisers give each file a palette of its own, and then only the colours mean something."""
-    entries = {(value.index, value.colour) for value in values if value.index is not None}
+    entries = {(value.entry, value.colour) for value in values if value.entry is not None}
     black = {index for index, colour in entries if colour == _BLACK}
     if black and 0 not in black:
         return False

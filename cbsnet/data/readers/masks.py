@@ -41,7 +41,7 @@ class Raster:
             raise BadFile(self.file, "the mask has changed since the set was opened")
         for value, label in zip(self.scan.values, self.value_labels, strict=True):
             if number := numbering.numbers[label]:
-                mask |= cv2.inRange(pixels, value.stored, value.stored) & np.uint8(number)
+                mask |= np.bitwise_and(cv2.inRange(pixels, value.stored, value.stored), number)
         return mask
 
     def instances(self, numbering: Numbering) -> list[Instance]:

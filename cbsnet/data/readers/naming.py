@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Literal
 
@@ -24,13 +24,12 @@ _PARTS: dict[Part, str] = {
 _AFTER_PART = rf"(crops?|data(set)?|set|dev|annot|{_PHOTO}|{_MASK})?\d*"
 
 _AFFIX = "mask|label|lab|gt|groundtruth|seg|segmentation|annotation|bw"
-_MASK_STEM = re.compile(rf"[-_. ]({_AFFIX})$|\d(mask|label|gt)$|^(mask|label|gt)([-_ \d]|$)")
+_MASK_PREFIX = re.compile(r"^(mask|label|gt)([-_ ]|(?=\d)|$)")
+_MASK_STEM = re.compile(rf"[-_. ]({_AFFIX})$|(?<=\d)(mask|label|gt)$|{_MASK_PREFIX.pattern}")
 _DERIVED_STEM = re.compile(r"[-_. ](viz|vis|overlay)$")
 _NOT_THE_NAME = re.compile(
-    rf"(\.(jpe?g|png|bmp|tiff?|webp))?([-_. ]({_AFFIX}|image|img))?$|(?<=\d)(mask|label|gt)$"
-    r"|^(mask|label|gt)([-_ ]|(?=\d)|$)"
+    rf"\.(jpe?g|png|bmp|tiff?|webp)([-_. ]({_AFFIX}))?$|(^|[-_. ])(image|img)$|{_MASK_STEM.pattern}"
 )
-_PHOTO_PREFIX = re.compile(r"^(image|img)([-_ ]|(?=\d)|$)")
 
 
 def normal(name: str) -> str:
@@ -39,8 +38,15 @@ def normal(name: str) -> str:
 
 
 def pairing_key(stem: str) -> str:
-    """What a photo and its labels share: `a` for `A_mask` and `a.jpg`; `1` for `img_1` and `mask_1`."""
-    return _PHOTO_PREFIX.sub("", _NOT_THE_NAME.sub("", normal(stem)))
+    """What a photo and its labels share: `a` for `A`, `a_mask`, `mask_a` and `a.jpg`."""
+    return _NOT_THE_NAME.sub("", normal(stem))
+
+
+def photo_keys(key: str, label_stem: str) -> Iterator[str]:
+    """The keys that a label file's photo may have: `mask_1` is also for `image_1`."""
+    yield key
+    if _MASK_PREFIX.match(normal(label_stem)):
+        yield from (f"{prefix}{gap}{key}" for prefix in ("image", "img") for gap in ("_", "-", " ", ""))
 
 
 def stem_role(stem: str) -> Role | None:

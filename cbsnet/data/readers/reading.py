@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
@@ -9,12 +10,15 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 import yaml
-from PIL import Image
+from PIL import ImageFile
 
 from cbsnet.data.classes import Numbering
 from cbsnet.data.images import BadFile, open_image, orientation, turned_size
 from cbsnet.data.readers.folder import Folder
 from cbsnet.data.sample import Instance, Mask, Part, Problem
+
+_END_MARKS = {"JPEG": b"\xff\xd9", "MPO": b"\xff\xd9", "PNG": b"IEND"}
+_TAIL = 4096  # bytes; cameras add a few of their own after the mark
 
 
 @dataclass(frozen=True)
@@ -33,21 +37,32 @@ class PhotoFile:
     @classmethod
     def at(cls, path: Path) -> "PhotoFile":
         with _open_photo(path) as image:
+            if not _ends_well(image):
+                image.load()  # raises if the file is cut off, now and not in the middle of training
             return cls(path, (image.height, image.width), orientation(image))
 
     @property
     def size(self) -> tuple[int, int]:
         return turned_size(self.stored_size, self.orientation)
 
-    def open(self) -> AbstractContextManager[Image.Image]:
+    def open(self) -> AbstractContextManager[ImageFile.ImageFile]:
         return _open_photo(self.path)
 
 
-def _open_photo(path: Path) -> AbstractContextManager[Image.Image]:
+def _open_photo(path: Path) -> AbstractContextManager[ImageFile.ImageFile]:
     if path.suffix.lower() != ".json":
         return open_image(path)
     with parsing(path):
         return open_image(path, base64.b64decode(json.loads(read_text(path))["imageData"]))
+
+
+def _ends_well(image: ImageFile.ImageFile) -> bool:
+    """Whether the mark that closes a JPEG or a PNG is near the end of the file."""
+    if (mark := _END_MARKS.get(image.format or "")) is None or image.fp is None:
+        return True
+    length = image.fp.seek(0, os.SEEK_END)
+    image.fp.seek(max(length - _TAIL, length * 3 // 4))  # past the preview, which has a mark of its own
+    return mark in image.fp.read()
 
 
 class Marks(Protocol):

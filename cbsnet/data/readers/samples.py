@@ -59,8 +59,9 @@ def _labels_ignore_exif(entries: Sequence[Labelled]) -> bool:
 
 
 def _stem(entry: Labelled) -> str:
+    """A photo that is just called `img` is named by its folder."""
     path = entry.photo.path
-    return path.stem if path.stem != "img" else path.parent.name.removesuffix("_json")  # Labelme's export
+    return path.parent.name.removesuffix("_json") if path.stem.lower() in ("img", "image") else path.stem
 
 
 def _unique_names(stems: Sequence[str], files: Sequence[str]) -> list[str]:

@@ -88,21 +88,31 @@ class Bitmap(Shape):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class CocoPolygon(Shape):
-    """COCO's geometry: a pixel is inside if its centre is."""
+    """COCO's geometry: a pixel is inside if its centre is. A sliver that misses them all is outlined."""
 
     points: Points
 
     def draw(self, window: Bounds) -> NDArray[np.bool_]:
         top, left, bottom, right = window
-        ring = (self.points - (left, top)).ravel().tolist()
+        # COCO rounds to fifths of a pixel. Doing so before the shift keeps ties from falling otherwise.
+        points = np.where(self.points > 0, np.floor(5 * self.points + 0.5) / 5, self.points)
+        ring = (points - (left, top)).ravel().tolist()
         [runs] = coco_masks.frPyObjects([ring], bottom - top, right - left)
-        return coco_masks.decode(runs).view(np.bool_)
+        pixels = coco_masks.decode(runs).view(np.bool_)
+        if pixels.any():
+            return pixels
+        return Figure(label=self.label, bounds=self.bounds, kind="polygon", points=self.points).draw(window)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RunLengths(Shape):
-    runs: dict  # COCO's compressed form, of the whole photo
+    """Runs of pixels down the columns of the whole photo, in turn outside and inside."""
+
+    ends: NDArray[np.int32]  # of the runs
+    height: int
 
     def draw(self, window: Bounds) -> NDArray[np.bool_]:
-        top, left, bottom, right = window
-        return coco_masks.decode(self.runs)[top:bottom, left:right] > 0
+        top, left, bottom, right = window  # COCO's own decoder would fill the whole photo for each shape
+        lengths = np.diff(self.ends.clip(left * self.height, right * self.height), prepend=left * self.height)
+        columns = np.repeat(np.arange(len(lengths)) % 2 == 1, lengths).reshape(-1, self.height)
+        return np.ascontiguousarray(columns[:, top:bottom].T)

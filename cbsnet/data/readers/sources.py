@@ -67,7 +67,7 @@ def _families(names: Iterable[str], pattern: re.Pattern) -> Mapping[str, list[re
 
 def _cut_at_two_numbers(names: Iterable[str]) -> dict[str, str]:
     """`photo_x_y` gives offsets or a row and a column; `wall_12_3` is crop 3 of photo 12."""
-    families, sources = _families(names, _TWO_NUMBERS), {}
+    families, sources = _families(names, _TWO_NUMBERS), dict[str, str]()
     for base, family in families.items():
         firsts, seconds = [match[2] for match in family], [match[3] for match in family]
         if all(map(_YEAR.fullmatch, firsts)):

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from cbsnet.data.classes import class_key
+from cbsnet.data.images import BadFile
 from cbsnet.data.readers import naming
 from cbsnet.data.readers.folder import Folder
 from cbsnet.data.readers.legends import Legend, Legends, is_legend
@@ -13,6 +14,7 @@ from cbsnet.data.readers.reading import Reading, Settings, parsing, read_text
 from cbsnet.data.readers.shapes import Shape, as_points
 from cbsnet.data.sample import DEFAULT_CLASSES
 
+_BOX_FIELDS = 5
 _MOST_OVERHANG = 0.5  # of the photo; corners farther out are no fractions
 
 
@@ -38,8 +40,11 @@ def read_yolo(folder: Folder, settings: Settings) -> Reading:
 
 def _read_file(file: Path, path: Path, legend: Legend, reading: Reading) -> None:
     photo, shapes = reading.claim(path), []
-    for number, line in enumerate(read_text(file).splitlines(), start=1):
-        if fields := line.split():
+    lines = [line.split() for line in read_text(file).splitlines()]
+    if {len(fields) for fields in lines if fields} == {_BOX_FIELDS}:
+        raise BadFile(file, "it holds boxes, not outlines; export the labels for segmentation")
+    for number, fields in enumerate(lines, start=1):
+        if fields:
             with parsing(file, f"line {number}: "):
                 shapes.append((f"line {number}", _read_line(fields, legend, photo.size)))
     add_drawing(reading, file, photo, photo.size, shapes)
@@ -52,11 +57,11 @@ def _read_line(fields: list[str], legend: Legend, size: tuple[int, int]) -> Shap
         raise ValueError("it is not numbers with decimal points, separated by spaces") from None
     if numbers[0] < 0 or not numbers[0].is_integer():
         raise ValueError(f"it starts with {fields[0]}, which is no class number")
-    if len(numbers) == 5:
-        raise ValueError("four numbers are a box, or a polygon of 2 points; outlines need at least 3 points")
+    label = legend.get(number := str(int(numbers[0])), number)
+    if len(numbers) == _BOX_FIELDS:
+        return Skipped(label, "is a box, or a polygon of 2 points")
     corners = as_points(numbers[1:])
     if np.abs(corners - 0.5).max(initial=0) > 0.5 + _MOST_OVERHANG:
         raise ValueError("the corners are not fractions of the photo's size, from 0 to 1")
-    number = str(int(numbers[0]))
     # A corner that was a whole pixel before it was divided must not fall just short of that pixel.
-    return polygon(legend.get(number, number), corners * size[::-1] + 0.01)
+    return polygon(label, corners * size[::-1] + 0.01)
