@@ -1,0 +1,1 @@
+"""The benchmark of crack measurement: cases whose size is known, and the tables of errors on them."""
