@@ -99,8 +99,10 @@ def _tip(canvas: Canvas, node: Floats, radius: float, arms: list[Sections]) -> F
     # Three rays side by side do not slip out between the steps of a thin diagonal.
     starts = start + np.array([[-0.4], [0], [0.4]]) * heading[::-1] * (1, -1)
     rays = across(starts, heading[None], ahead)
-    inside = canvas.coverage(rays).max(axis=0) >= 0.5
-    return start + heading * _TIP_STEP * max(np.logical_and.accumulate(inside).sum() - 0.5, 0)
+    coverage = np.append(canvas.coverage(rays).max(axis=0), 0)
+    last = max(int(np.argmax(coverage < 0.5)) - 1, 0)
+    steps = np.interp(0.5, coverage[[last + 1, last]], (last + 1, last))
+    return start + heading * _TIP_STEP * max(steps, 0.5)
 
 
 def _junction(canvas: Canvas, node: Floats, radius: float, arms: list[Sections]) -> Floats:

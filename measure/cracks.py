@@ -75,7 +75,9 @@ def _along_normals(canvas: Canvas, levels: NDArray | None) -> tuple[list[Branch]
     stretches = trace(canvas)
     sections = [stretch.sections for stretch in stretches if stretch.sections]
     widths, source, note = [steady(cut.widths) for cut in sections], "mask", ""
-    if levels is not None:
+    if levels is not None and max(map(np.max, widths)) > grey.WIDEST_MASK:
+        note = grey.TOO_WIDE
+    elif levels is not None:
         readings = [
             grey.read_widths(levels, canvas.to_photo(cut.centres), mask_widths)
             for cut, mask_widths in zip(sections, widths, strict=True)
@@ -86,7 +88,7 @@ def _along_normals(canvas: Canvas, levels: NDArray | None) -> tuple[list[Branch]
 
 
 def _joined(canvas: Canvas, stretches: list[Stretch], widths: list[Floats]) -> list[Branch]:
-    """Each stretch from end to end. Where it has no sections, it has the nearest or the crack's mean width."""
+    """Each stretch from end to end. Its ends take the nearest width; one without sections, the mean."""
     mean, measured, branches = np.concatenate(widths).mean(), iter(widths), []
     for stretch in stretches:
         if stretch.sections:

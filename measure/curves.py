@@ -8,7 +8,7 @@ from scipy.ndimage import map_coordinates
 Floats = NDArray[np.float64]
 
 
-def norms(vectors: Floats) -> Floats:
+def norms(vectors: NDArray) -> Floats:
     return np.hypot(vectors[..., 0], vectors[..., 1])
 
 
@@ -48,7 +48,7 @@ def smooth(values: Floats, scale: float, weights: Floats | None = None) -> Float
     return solveh_banded(bands, (values.T * weights).T, lower=True, check_finite=False)
 
 
-def sample(image: NDArray, points: Floats) -> Floats:
+def sample(image: NDArray, points: NDArray) -> Floats:
     """Bilinear readings at points of any shape. The image's border is carried on outwards."""
     return map_coordinates(image, [points[..., 1], points[..., 0]], np.float64, order=1, mode="nearest")
 

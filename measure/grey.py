@@ -14,11 +14,14 @@ from measure.curves import Floats, across, normals, sample
 
 DARKNESS = 0.85  # the share of the concrete's brightness that is missing inside a crack
 UNCERTAINTY = (0.4, 0.2)  # px, and share of the width: holds 95% of widths gauged on site
-TOO_FAINT, LIGHTER = "too faint to measure in the photo", "lighter than its surroundings"
+WIDEST_MASK = 200  # px; a wider one does not say where a crack is
+TOO_FAINT = "too faint to measure in the photo"
+LIGHTER = "lighter than its surroundings"
+TOO_WIDE = "its mask is too wide to find it in the photo"
 
 _STEP = 0.5  # px between the samples of a profile
 _AVERAGED = 5  # neighbouring profiles
-_FLANK = 8  # px of concrete on each side that give its brightness
+_FLANK = 5  # px of concrete on each side that give its brightness
 _SKIRT = (1.5, 5)  # px of blur beyond the half-depth points, at least and at most
 _LEAST_CONTRAST = 0.03
 
@@ -94,13 +97,13 @@ def _dip_widths(profiles: Floats, lowest: NDArray[np.intp], surroundings: Floats
 
 def _darkness(missing: Floats) -> Floats:
     """A crack wide enough to have a flat floor shows its own darkness. A finer one hides it in the blur."""
-    depth = np.maximum(missing.max(axis=1, keepdims=True), 1e-6)
-    floor, opening = missing >= 0.75 * depth, missing >= 0.25 * depth
-    floor_size = np.maximum(floor.sum(axis=1), 1)
-    flatness = floor_size / np.maximum(opening.sum(axis=1), 1)  # 0.46 for pure blur, 1 for none
-    resolved = np.clip((flatness - 0.5) / 0.15, 0, 1) * np.clip((_STEP * floor_size - 3) / 2, 0, 1)
-    own = depth[:, 0]
-    return np.maximum(DARKNESS + resolved * (own - DARKNESS), np.maximum(own, 1e-6))
+    depth = np.maximum(missing.max(axis=1), 1e-6)
+    floor, opening = (_STEP * (missing >= level * depth[:, None]).sum(axis=1) for level in (0.75, 0.25))
+    flatness = floor / np.maximum(opening, _STEP)  # 0.46 for pure blur, 1 for none
+    has_floor = np.interp(flatness, (0.5, 0.65), (0, 1)) * np.interp(floor, (3, 5), (0, 1))
+    # A pale floor here and there is a smudge on a hairline; only all along the branch is it a filled crack.
+    is_crack = np.interp(depth, (0.5, 0.7), (np.interp(np.median(flatness), (0.6, 0.7), (0, 1)), 1))
+    return np.maximum(DARKNESS + has_floor * is_crack * (depth - DARKNESS), depth)
 
 
 def obstacle(readings: list[Reading]) -> str:

@@ -13,7 +13,7 @@ from measure.scale import Scale
 CELLS = 6  # along a side, with the black border
 _DICTIONARY = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_4X4_50)
 _CORNERS = np.array([[0, 0], [CELLS, 0], [CELLS, CELLS], [0, CELLS]], float)
-_LEAST_SIDE = 40  # px
+_LEAST_SIDE = 48  # px
 _WORST_FIT = 0.06  # cells by which the edges may stray; more means a bent sheet, or no marker at all
 
 
@@ -37,7 +37,7 @@ def find_marker(photo: NDArray, side_mm: float) -> Scale:
     settings = cv2.aruco.DetectorParameters()
     settings.errorCorrectionRate = 0  # a stain must never pass for a marker
     corners, numbers, _ = cv2.aruco.ArucoDetector(_DICTIONARY, settings).detectMarkers(levels)
-    if numbers is None:
+    if not corners:
         raise ValueError("no 4×4 ArUco marker was found; it must be whole and sharp, with white around it")
     quad, number = max(
         zip(corners, numbers.ravel(), strict=True), key=lambda found: cv2.contourArea(found[0])
@@ -66,7 +66,7 @@ def _edges(cells: NDArray[np.bool_]) -> _Edges:
     return _Edges(np.array(points), np.array(to_white, float))
 
 
-def _fit_edges(levels: NDArray, edges: _Edges, to_photo: Floats) -> tuple[Floats, float]:
+def _fit_edges(levels: NDArray, edges: _Edges, to_photo: NDArray) -> tuple[Floats, float]:
     """A better homography from all the marker's edges, and how far they stray from it in cells.
 
     The four corners alone fix the tilt too loosely for a crack that is several marker widths away.

@@ -10,7 +10,7 @@ from measure.skeleton import chain, pixel_steps
 
 
 def skeleton_branches(region: Region) -> list[Branch]:
-    """Nothing is pruned or smoothed. The paper has no local width; here it is twice the distance to the edge."""
+    """Nothing is pruned or smoothed. The paper has no local width: here it is twice the clearance."""
     left, top, width, height = region.box
     origin = np.array([left - 1, top - 1])
     pixels = np.zeros((height + 2, width + 2), bool)

@@ -99,5 +99,10 @@ def _standard_pose(region: Region) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     centred = 2 * region.xy - corners.sum(axis=0)  # whole numbers, so that equal moments tie exactly
     x, y = centred.T
     first, second = np.array([x.sum(), y.sum()]), np.array([[x @ x, x @ y], [x @ y, y @ y]])
-    pose = max(_POSES, key=lambda pose: [*(pose @ first).tolist(), *(pose @ second @ pose.T).flat])
+    border = corners.sum(axis=0) + 1 - region.photo_size[::-1]  # settles the ties of a symmetric region
+
+    def moments(pose: NDArray[np.intp]) -> list[int]:
+        return [*(pose @ first), *(pose @ second @ pose.T).flat, *(pose @ border * region.leaves_photo)]
+
+    pose = max(_POSES, key=moments)
     return pose, (corners @ pose.T).min(axis=0) - _MARGIN

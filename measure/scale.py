@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from measure.curves import Floats
 
@@ -41,14 +42,14 @@ class Scale:
     def _depth(self, points: Floats) -> Floats:
         return points @ self.matrix[2, :2] + self.matrix[2, 2]
 
-    def covers(self, points: Floats) -> bool:
+    def covers(self, points: NDArray) -> bool:
         """Whether all points lie on this side of the surface's horizon."""
         return bool((self._depth(points) > 0).all())
 
     def to_surface(self, points: Floats) -> Floats:
         return (points @ self.matrix[:2, :2].T + self.matrix[:2, 2]) / self._depth(points)[:, None]
 
-    def pixel_areas(self, points: Floats) -> Floats:
+    def pixel_areas(self, points: NDArray) -> Floats:
         """The mm² that a pixel covers at each point."""
         return abs(np.linalg.det(self.matrix)) / self._depth(points) ** 3
 

@@ -13,7 +13,7 @@ _SECTOR = 22.5  # degrees on either side of the axis, and of its normal
 _SMALLEST_CELL = 25  # px², through the pixels around the hole
 _MESH_SHARE = 0.1  # of the outline; one small eye in a long crack does not make a mesh
 
-Contour = NDArray[np.int32]  # n × (x, y), the mask's own pixels along an edge
+Contour = NDArray  # n × (x, y), the mask's own pixels along an edge
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.hierarchy import DisjointSet
 
-from measure.curves import Floats, distances_along
+from measure.curves import Floats, distances_along, norms
 from measure.regions import Canvas
 from measure.thinning import thin
 
@@ -39,6 +39,10 @@ class Skeleton:
     def _length(self, path: Path) -> float:
         return distances_along(self.points[path])[-1]
 
+    def _all_overlap(self, nodes: list[int]) -> bool:
+        points, radii = self.points[nodes], self.radii[nodes]
+        return bool((norms(points - points[:, None]) <= radii + radii[:, None] + 1).all())
+
     def _without_spurs(self) -> list[Path]:
         degrees, spurs = self.degrees, []
         for number, path in enumerate(self.paths):
@@ -58,9 +62,12 @@ class Skeleton:
         """Thinning splits a crossing into junctions whose discs overlap."""
         degrees, kept = self.degrees, []
         junctions = DisjointSet(degrees)
-        for path in self.paths:
+        for path in sorted(self.paths, key=len):
             ends = [path[0], path[-1]]
-            if min(degrees[end] for end in ends) > 2 and self._length(path) <= self.radii[ends].sum() + 1:
+            is_link = (
+                min(degrees[end] for end in ends) > 2 and self._length(path) <= self.radii[ends].sum() + 1
+            )
+            if is_link and self._all_overlap([*junctions.subset(ends[0]), *junctions.subset(ends[1])]):
                 junctions.merge(*ends)
             else:
                 kept.append(path)
