@@ -1,0 +1,33 @@
+"""The scale of a photo from its distance and the focal length in its EXIF."""
+
+import math
+from pathlib import Path
+
+from PIL.ExifTags import IFD, Base
+
+from cbsnet.data.images import open_image
+from measure import Scale
+
+_FILM_DIAGONAL_MM = math.hypot(36, 24)
+_MM_IN_UNIT = {2: 25.4, 3: 10, 4: 1}  # by FocalPlaneResolutionUnit
+
+
+def camera_scale(photo: Path, distance_mm: float) -> Scale:
+    with open_image(photo) as image:
+        size, tags = sorted(image.size), image.getexif().get_ifd(IFD.Exif)
+
+    def number(tag: Base) -> float:
+        value = float(tags.get(tag, 0))
+        return value if value > 0 else 0  # cameras write 0, or 0/0, for "unknown"
+
+    focal_mm, equivalent_mm = number(Base.FocalLength), number(Base.FocalLengthIn35mmFilm)
+    taken = sorted([number(Base.ExifImageWidth), number(Base.ExifImageHeight)])
+    taken = taken if all(taken) else [*size]
+    if not math.isclose(taken[0] / taken[1], size[0] / size[1], rel_tol=0.01):
+        raise ValueError("the photo was cropped, so its focal length gives no scale")
+    if equivalent_mm:  # it survives resizing
+        return Scale.from_camera(distance_mm, equivalent_mm * math.hypot(*size) / _FILM_DIAGONAL_MM, focal_mm)
+    unit_mm = _MM_IN_UNIT.get(tags.get(Base.FocalPlaneResolutionUnit, 2), math.inf)
+    if focal_px := focal_mm * number(Base.FocalPlaneXResolution) / unit_mm * size[1] / taken[1]:
+        return Scale.from_camera(distance_mm, focal_px, focal_mm)
+    raise ValueError("the photo's EXIF has neither a 35 mm focal length nor one with the sensor's resolution")

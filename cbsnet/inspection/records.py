@@ -1,0 +1,71 @@
+"""Measured defects as rows of `defects.csv`, and their shapes as JSON."""
+
+import csv
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from cbsnet.files import atomic_path, write_text
+from cbsnet.inspection.defects import Finding
+from measure import Crack, Scale
+
+Row = dict[str, str | int | float | None]
+
+_SIZES = ("length", "mean_width", "max_width", "p95_width", "width_uncertainty", "diameter")
+COLUMNS = (
+    *("image", "id", "class", "type"),
+    *(f"{size}_px" for size in _SIZES),
+    "area_px",
+    *(f"{size}_mm" for size in _SIZES),
+    "area_mm2",
+    *("width_source", "scale_source", "max_width_x", "max_width_y", "direction_degrees", "branches"),
+    *("left", "top", "right", "bottom", "leaves_photo", "note"),
+)
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+def defect_row(image: str, finding: Finding, scale: Scale | None) -> Row:
+    """A value for each of `COLUMNS`: None where it does not apply."""
+    shape = finding.shape
+    left, top, width, height = shape.box
+    row: Row = {column: getattr(shape, column, None) for column in COLUMNS}
+    row |= {"image": image, "id": finding.id, "class": finding.class_name}
+    row |= {"left": left, "top": top, "right": left + width - 1, "bottom": top + height - 1}
+    row["leaves_photo"] = "yes" if shape.leaves_photo else "no"
+    if scale and shape.area_mm2 is not None:
+        row["scale_source"] = scale.source
+    if isinstance(shape, Crack):
+        row["max_width_x"], row["max_width_y"] = shape.max_width_at
+        row["branches"] = len(shape.branches)
+    return row
+
+
+def write_rows(path: Path, rows: Iterable[Mapping[str, object]], columns: Sequence[str] = COLUMNS) -> None:
+    with (
+        atomic_path(path) as partial,
+        partial.open("w", encoding="utf-8", errors="replace", newline="") as file,
+    ):
+        writer = csv.writer(file)
+        writer.writerow(columns)
+        writer.writerows([_cell(row[column]) for column in columns] for row in rows)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return f"{value:.4f}".rstrip("0").rstrip(".")
+    is_formula = isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
+    return f"'{value}" if is_formula else value  # a spreadsheet would run it
+
+
+def write_shapes(path: Path, findings: Sequence[Finding]) -> None:
+    """Each defect's outline and, for a line, its centreline with the width at each point."""
+    write_text(path, json.dumps([_shape(finding) for finding in findings], separators=(",", ":")))
+
+
+def _shape(finding: Finding) -> dict[str, object]:
+    outline = [edge.tolist() for edge in finding.shape.outline]
+    branches = [
+        {name: None if values is None else values.round(3).tolist() for name, values in vars(branch).items()}
+        for branch in getattr(finding.shape, "branches", ())
+    ]
+    return {"id": finding.id, "class": finding.class_name, "outline": outline, "branches": branches}
