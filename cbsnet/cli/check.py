@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.progress import Progress
 
 from cbsnet.cli.console import SOME_FAILED, console, error_console, plain_errors
 from cbsnet.errors import UserError
 
 if TYPE_CHECKING:
+    from rich.progress import Progress
+
     from cbsnet.data.readers.file_sample import FileSample
     from cbsnet.data.sample import Problem
 
@@ -102,7 +103,9 @@ def _parse_map(entries: Iterable[str]) -> dict[str, str]:
     return label_map
 
 
-def _progress() -> Progress:
+def _progress() -> "Progress":
+    from rich.progress import Progress
+
     return Progress(console=error_console, transient=True, disable=not error_console.is_terminal)
 
 

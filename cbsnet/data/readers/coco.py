@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from cbsnet.data.readers import naming
 from cbsnet.data.readers.folder import Folder
 from cbsnet.data.readers.outlines import Skipped, add_drawing, too_short
-from cbsnet.data.readers.reading import Reading, Settings, parsing, read_text
+from cbsnet.data.readers.reading import Reading, Settings, as_label, parsing, read_text
 from cbsnet.data.readers.shapes import CocoPolygon, RunLengths, Shape, as_points, bounds_of
 
 
@@ -20,7 +20,8 @@ def read_coco(folder: Folder, settings: Settings) -> Reading:
     reading = Reading(folder, "COCO")
     for file in folder.files(".json"):
         with reading.noting_errors(), parsing(file):
-            if not any(key in file.read_bytes() for key in (b'"images"', b'"annotations"')):
+            content = file.read_bytes()
+            if content and b'"images"' not in content and b'"annotations"' not in content:
                 continue
             document = json.loads(read_text(file))
             if not (isinstance(document, dict) and {"images", "categories"} <= document.keys()):
@@ -35,7 +36,7 @@ def read_coco(folder: Folder, settings: Settings) -> Reading:
 
 
 def _read_document(file: Path, document: dict, reading: Reading) -> None:
-    names = {str(category["id"]): str(category["name"]) for category in document["categories"]}
+    names = {str(category["id"]): as_label(category["name"]) for category in document["categories"]}
     annotations = defaultdict(list)
     for annotation in document["annotations"]:
         annotations[str(annotation["image_id"])].append(annotation)

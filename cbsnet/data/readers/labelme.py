@@ -4,7 +4,6 @@ import base64
 import json
 import math
 import os
-import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
@@ -15,7 +14,7 @@ from cbsnet.data.classes import class_key
 from cbsnet.data.images import IMAGE_SUFFIXES, BadFile, open_image
 from cbsnet.data.readers.folder import Folder
 from cbsnet.data.readers.outlines import Skipped, add_drawing, polygon
-from cbsnet.data.readers.reading import PhotoFile, Reading, Settings, parsing, read_text
+from cbsnet.data.readers.reading import PhotoFile, Reading, Settings, as_label, parsing, read_text
 from cbsnet.data.readers.shapes import Bitmap, Figure, Shape, as_points, bounds_of
 
 _POLYGONS = ("polygon", "rotation", "oriented_rectangle", "quadrilateral")
@@ -98,8 +97,7 @@ def _frame(photo: PhotoFile, shapes: Sequence[Shape | Skipped]) -> tuple[int, in
 
 
 def _read_shape(file: Path, entry: dict, line_width: float) -> Shape | Skipped:
-    if entry["label"] is None or not class_key(label := sys.intern(str(entry["label"]))):
-        raise ValueError("it has no label")
+    label = as_label(entry["label"])
     kind, points = entry.get("shape_type") or "polygon", as_points(entry["points"])
     group = None if entry.get("group_id") is None else str(entry["group_id"])
     if kind in _POLYGONS:

@@ -9,7 +9,7 @@ import yaml
 
 from cbsnet.data.classes import IGNORED, class_key
 from cbsnet.data.readers.folder import Folder
-from cbsnet.data.readers.reading import parsing, read_text
+from cbsnet.data.readers.reading import as_label, parsing, read_text
 from cbsnet.data.sample import BACKGROUND
 
 Legend = Mapping[str, str]  # class names by number ("2") or colour ("#808080")
@@ -49,28 +49,39 @@ class Legends:
 
     def _read(self, path: Path) -> Legend:
         with parsing(path):
-            text = read_text(path)
-            lines = [line.strip() for line in text.splitlines() if line.strip() and not line.startswith("#")]
-            if path.suffix.lower() in (".yaml", ".yml"):
-                return _yolo_names(yaml.load(text, yaml.BaseLoader))  # every value stays text
-            if path.suffix.lower() == ".json":  # X-AnyLabeling
-                return {
-                    str(value) if isinstance(value, int) else hex_colour(value): name
-                    for name, value in json.loads(text)["colors"].items()
-                }
-            if path.suffix.lower() == ".csv":  # Roboflow
-                return {value.strip(): name.strip() for value, name, *_ in csv.reader(lines[1:])}
-            if path.name.lower() == "labelmap.txt":  # CVAT
-                rows = [line.split(":") for line in lines]
-                colours = {hex_colour(map(int, row[1].split(","))): row[0] for row in rows if row[1:]}
-                return self._numbered([row[0] for row in rows]) | colours
-            return self._numbered(lines)
+            return {
+                key: as_label(name) for key, name in self._parse(path.name.lower(), read_text(path)).items()
+            }
+
+    def _parse(self, name: str, text: str) -> Legend:
+        lines = [line.strip() for line in text.splitlines() if line.strip() and not line.startswith("#")]
+        if name.endswith((".yaml", ".yml")):
+            return _yolo_names(yaml.load(text, yaml.BaseLoader))  # every value stays text
+        if name.endswith(".json"):  # X-AnyLabeling
+            return {
+                str(value) if isinstance(value, int) else hex_colour(value): label
+                for label, value in json.loads(text)["colors"].items()
+            }
+        if name.endswith(".csv"):
+            return _roboflow_names(lines)
+        if name == "labelmap.txt":  # CVAT
+            rows = [line.split(":") for line in lines]
+            colours = {hex_colour(map(int, row[1].split(","))): row[0] for row in rows if row[1:]}
+            return self._numbered([row[0] for row in rows]) | colours
+        return self._numbered(lines)
 
     def _numbered(self, names: list[str]) -> dict[str, str]:
         if names and class_key(names[0]) == IGNORED:  # Labelme gives it the number -1
             names = names[1:]
         first = 0 if names and class_key(names[0]) == BACKGROUND else self._first
         return {str(number): name for number, name in enumerate(names, start=first)}
+
+
+def _roboflow_names(lines: list[str]) -> Legend:
+    rows = [row for row in csv.reader(lines[1:], skipinitialspace=True) if any(row)]
+    if not all(len(row) > 1 and row[0].strip().isdecimal() for row in rows):
+        raise ValueError("each row must be a whole pixel value, a comma and a class name")
+    return {str(int(value)): name for value, name, *_ in rows}
 
 
 def _yolo_names(settings: object) -> Legend:

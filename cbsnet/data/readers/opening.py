@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from cbsnet.data.classes import (
-    IGNORED,
     OTHER_LABELS,
     Numbering,
     check_classes,
@@ -18,7 +17,7 @@ from cbsnet.data.readers.folder import Folder
 from cbsnet.data.readers.formats import UNLABELLED, read_folder
 from cbsnet.data.readers.reading import Reading, Settings
 from cbsnet.data.readers.samples import make_samples
-from cbsnet.data.sample import BACKGROUND, DEFAULT_CLASSES, LabelledSet, Problem
+from cbsnet.data.sample import BACKGROUND, DEFAULT_CLASSES, IGNORE, LabelledSet, Problem
 from cbsnet.errors import UserError
 
 _WIDEST_LINE = 1000  # pixels
@@ -112,32 +111,23 @@ def _narrow(reading: Reading, file: Path) -> None:
 def _number_labels(reading: Reading, settings: Settings) -> Numbering:
     """Number the classes, and say what became of every label that is not one of the expected ones."""
     uses = Counter(label for entry in reading.found for label in entry.marks.labels)
-    expected = {class_key(name) for name in (*(settings.classes or DEFAULT_CLASSES), BACKGROUND, IGNORED)}
-    keys = {class_key(label) for label in uses}
-    no_defects = (keys & reading.no_defects) - expected - settings.label_map.keys()
-    numbering = number_classes(
-        uses, settings.classes, dict.fromkeys(no_defects, BACKGROUND) | dict(settings.label_map)
-    )
+    keys, root = {class_key(label) for label in uses}, reading.folder.root
+    no_defects = (keys & reading.no_defects) - {*map(class_key, settings.classes or ()), *settings.label_map}
+    label_map = {**dict.fromkeys(no_defects, BACKGROUND), **settings.label_map}
+    numbering = number_classes(uses, settings.classes, label_map)
     if no_defects:
         names = ", ".join(sorted(label for label in uses if class_key(label) in no_defects))
-        reading.warn(reading.folder.root, f"read as background, unless named among the classes: {names}")
+        reading.warn(root, f"read as background, unless named among the classes: {names}")
     for key in settings.label_map.keys() - keys - {OTHER_LABELS}:
-        reading.warn(reading.folder.root, f"the label map has {key!r}, which no label or mask value matches")
-    first_files = {
-        label: entry.label_file for entry in reversed(reading.found) for label in entry.marks.labels
-    }
-    for label, number in numbering.numbers.items():
-        if (
-            class_key(label) not in {*expected, *settings.label_map}
-            and len(DEFAULT_CLASSES) <= number < len(numbering.classes)
-            and not settings.classes
-        ):
-            photos = f"{uses[label]} photo{'s' * (uses[label] > 1)}"
-            reading.warn(
-                first_files[label], f"{_spoken(label)} is no default class; it is class {number} ({photos})"
-            )
-    if uses.keys() - numbering.numbers.keys():
+        reading.warn(root, f"the label map has {key!r}, which no label or mask value matches")
+    if settings.classes:
         _drop_unknown(reading, numbering)
+        return numbering
+    for label, number in numbering.numbers.items():
+        if len(DEFAULT_CLASSES) <= number < IGNORE and class_key(label) not in label_map:
+            first = next(entry.label_file for entry in reading.found if label in entry.marks.labels)
+            cause = f"{_spoken(label)} is no default class; it is class {number} ({uses[label]} in all)"
+            reading.warn(first, cause)
     return numbering
 
 
@@ -153,13 +143,9 @@ def _drop_unknown(reading: Reading, numbering: Numbering) -> None:
 
 
 def _spoken(label: str) -> str:
-    return (
-        f"the value {label}"
-        if label.isdecimal()
-        else f"the colour {label}"
-        if label[:1] == "#"
-        else f"the label {label!r}"
-    )
+    if label.isdecimal():
+        return f"the value {label}"
+    return f"the colour {label}" if label.startswith("#") else f"the label {label!r}"
 
 
 def _why_empty(root: Path, reading: Reading) -> str:

@@ -27,7 +27,7 @@ def too_short(label: str, points: Points) -> Skipped:
 def polygon(label: str, points: Points, group: int | str | None = None) -> Shape | Skipped:
     if len(points) < 3:
         return too_short(label, points)
-    corners = np.trunc(points)
+    corners = np.trunc(points).astype(np.float32)
     return Figure(label=label, group=group, kind="polygon", points=corners, bounds=bounds_of(corners))
 
 

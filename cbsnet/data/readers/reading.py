@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from typing import Literal, Protocol
 import yaml
 from PIL import ImageFile
 
-from cbsnet.data.classes import Numbering
+from cbsnet.data.classes import Numbering, class_key
 from cbsnet.data.images import BadFile, open_image, orientation, turned_size
 from cbsnet.data.readers.folder import Folder
 from cbsnet.data.sample import Instance, Mask, Part, Problem
@@ -122,6 +123,12 @@ class Reading:
             yield
         except BadFile as error:
             self.report(error.path, error.cause)
+
+
+def as_label(name: object) -> str:
+    if name is None or not class_key(str(name)):
+        raise ValueError("a label or class name is empty")
+    return sys.intern(str(name))
 
 
 def read_text(path: Path) -> str:

@@ -12,7 +12,7 @@ from faster_coco_eval.core import mask as coco_masks
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw
 
-Points = NDArray[np.float64]  # rows of x and y
+Points = NDArray[np.floating]  # rows of x and y
 Bounds = tuple[int, int, int, int]  # top, left, bottom and right; the last two lie just outside
 
 _FARTHEST = 1e6  # pixels: beyond this, drawing libraries overflow

@@ -120,6 +120,13 @@ def test_coco_problems_name_the_photo(tmp_path):
     assert "lost.jpg: labels without a photo" in causes(dataset, "warning")
 
 
+def test_an_empty_coco_file_is_an_error(tmp_path):
+    save_photo(tmp_path / "a.jpg")
+    save_coco(tmp_path / "train.json", {"a.jpg": [run_lengths(SPALL)]})
+    save_text(tmp_path / "val.json", "")
+    assert causes(open_dataset(tmp_path), "error") == "val.json: the file is empty"
+
+
 def save_yolo(root, part, stem, text):
     save_photo(root / "images" / part / f"{stem}.jpg")
     save_text(root / "labels" / part / f"{stem}.txt", text)

@@ -224,7 +224,7 @@ def test_every_broken_file_is_reported_in_one_pass(tmp_path):
         "gbk.json": "not UTF-8",
         "cuboid.json": "shape 1: the shape type 'cuboid'",
         "nan.json": "shape 1: the points",
-        "nameless.json": "shape 1: it has no label",
+        "nameless.json": "shape 1: a label or class name is empty",
         "resized.json": "the labels are 600×400 but resized.jpg is 60×40",
         "partial.jpg": "cut off",
     }

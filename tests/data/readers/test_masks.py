@@ -194,6 +194,15 @@ def test_a_legend_names_the_values(tmp_path, file, text):
     assert not dataset.problems
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"), [("Value;Class\n1;crack", "each row must be"), ("Value,Class\n1,", "name is empty")]
+)
+def test_a_broken_legend_is_an_error_not_a_guess(tmp_path, text, cause):
+    save_text(tmp_path / "_classes.csv", text)
+    with pytest.raises(UserError, match=f"_classes.csv: .*{cause}"):
+        opened(tmp_path, CRACK)
+
+
 def test_labelme_exports_that_each_number_their_own_classes(tmp_path):
     for stem, label in (("a", "spalling"), ("b", "crack")):
         save_photo(tmp_path / f"{stem}_json" / "img.png")
