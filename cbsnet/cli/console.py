@@ -1,6 +1,8 @@
 """How commands speak and stop."""
 
+import io
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,6 +13,10 @@ from cbsnet.errors import UserError
 SOME_FAILED = 1
 NOTHING_DONE = 2
 INTERRUPTED = 130
+
+# Redirected output on Windows has no code for Chinese names, or for the lines of a table.
+if isinstance(sys.stdout, io.TextIOWrapper):
+    sys.stdout.reconfigure(errors="backslashreplace")
 
 # Without markup, brackets in users' file names and labels stay text.
 console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)

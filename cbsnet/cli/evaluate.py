@@ -10,11 +10,11 @@ from cbsnet.cli.config import checked, load_config
 from cbsnet.cli.console import console
 from cbsnet.cli.data_config import open_source
 from cbsnet.cli.score_table import print_scores
-from cbsnet.data.mixing import labelled_numbers, renumbered
-from cbsnet.data.sample import PARTS, Sample
+from cbsnet.data.sample import Sample
 from cbsnet.errors import UserError
 from cbsnet.hardware import fastest_memory_format
 from cbsnet.inference.model_file import load_model
+from cbsnet.training.held_out import choose_part, in_models_classes, not_learnt_from
 from cbsnet.training.instance import InstanceTask
 from cbsnet.training.monitor import progress_bars
 from cbsnet.training.processes import launch
@@ -29,37 +29,14 @@ from cbsnet.training.task import Task
 _TASKS: dict[str, type[Task]] = {"semantic": SemanticTask, "instance": InstanceTask}
 
 
-def _shared_samples(source: Source, classes: Sequence[str]) -> list[Sample]:
-    found = source.labelled_set
-    shared = labelled_numbers(found, classes)
-    if not shared:
-        raise UserError(f"{found.name} labels none of the model's classes ({', '.join(classes[1:])}).")
-    console.print(f"Scoring the classes that both have: {', '.join(classes[n] for n in sorted(shared))}")
-    return renumbered(found, classes, unlabelled=frozenset(range(1, len(classes))) - shared)
-
-
-def _choose(samples: list[Sample], source: Source, part: str, split: SavedSplit) -> list[Sample]:
-    """`unseen` is the official test part, or else every photo, less those that the run learnt from."""
-    if part == "all":
-        return samples
-    for each in PARTS:
-        if part == each:
-            return source.split(samples)[each]
-    if part != "unseen":
-        raise UserError(f"part is unseen, all, train, val or test, not '{part}'.")
-    candidates = source.split(samples)["test"] if any(sample.part for sample in samples) else samples
-    seen = {(_bare(name), tuple(size)) for each in ("train", "val") for name, size in split[each].items()}
-    unseen = [sample for sample in candidates if (_bare(sample.name), sample.size) not in seen]
-    if left_out := len(candidates) - len(unseen):
-        console.print(
-            f"Leaving out {left_out} photos that the run trained or validated on; part=all keeps them."
-        )
-    return unseen
-
-
-def _bare(name: str) -> str:
-    """Without the prefix of a mixed-in set."""
-    return re.sub(r"^\w+:", "", name)
+def _samples_to_score(source: Source, classes: Sequence[str], part: str, split: SavedSplit) -> list[Sample]:
+    chosen = choose_part(in_models_classes(source, classes), source, part)
+    samples = not_learnt_from(chosen, split) if part == "unseen" else chosen
+    if left_out := len(chosen) - len(samples):
+        console.print(f"Leaving out {left_out} photos that the run learnt from; part=all keeps them.")
+    if not samples:
+        raise UserError(f"No photo of {source.labelled_set.name} is left to score.")
+    return samples
 
 
 def evaluate(overrides: Sequence[str]) -> dict[str, Any]:
@@ -73,9 +50,7 @@ def evaluate(overrides: Sequence[str]) -> dict[str, Any]:
     folder = RunFolder(Path(config["run_dir"]))
     trained_with, (network, info) = folder.read_config(), load_model(folder.path)
     source = open_source(trained_with["data"] if own_data else config["data"], "data")
-    samples = _choose(_shared_samples(source, info.classes), source, config["part"], read_json(folder.split))
-    if not samples:
-        raise UserError(f"No photo of {source.labelled_set.name} is left to score.")
+    samples = _samples_to_score(source, info.classes, config["part"], read_json(folder.split))
 
     processes = launch(checked(DeviceSettings, config["trainer"], "trainer"), batch_size=len(samples))
     device = processes.fabric.device

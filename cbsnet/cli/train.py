@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from hydra.utils import get_class, instantiate
+from hydra.utils import get_object, instantiate
 
 from cbsnet.cli.config import Config, build, checked, load_config
 from cbsnet.cli.console import console
@@ -52,7 +52,7 @@ def build_run(config: Config) -> Run:
         key: value for key, value in config["model"].items() if key not in ("_target_", "pretrained")
     }
     info = ModelInfo(
-        kind=get_class(config["task"]["_target_"]).kind,
+        kind=get_object(config["task"]["_target_"]).kind,
         architecture=config["model"]["_target_"],
         arguments={"num_classes": len(data.classes), **arguments},
         classes=data.classes,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cbsnet.data.augment import Recipe
 from cbsnet.data.examples import Example, read_example
@@ -76,7 +77,7 @@ class Crops:
         wanted = round(self.side * self.recipe.zoom(rng))
         span = min(wanted, max(self.side, min(sample.size)))
         extent = np.minimum(span, sample.size)
-        room = sample.size - extent
+        room: NDArray[np.int64] = np.subtract(sample.size, extent)
         corner = rng.integers(room + 1)
         if sample.present and rng.random() < self.defect_share:
             spots = whole.spots() if isinstance(whole, TiledExample) else defect_spots(whole)

@@ -20,6 +20,9 @@ class _Renumbered(Sample):
     def mask(self) -> Mask:
         return self.numbers[self.original.mask()]
 
+    def fingerprint(self) -> str:
+        return self.original.fingerprint()
+
     def instances(self) -> list[Instance]:
         found = (
             replace(each, class_id=int(self.numbers[each.class_id])) for each in self.original.instances()

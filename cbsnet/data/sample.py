@@ -1,5 +1,6 @@
 """What every source of labelled photos gives to the rest of the framework."""
 
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,6 +35,10 @@ class Instance:
         return slice(self.top, self.top + height), slice(self.left, self.left + width)
 
 
+def short_hash(content: bytes) -> str:
+    return hashlib.blake2b(content, digest_size=8).hexdigest()
+
+
 def connected_instances(mask: Mask) -> list[Instance]:
     """Each 8-connected region of one class as an instance."""
     instances = []
@@ -64,6 +69,10 @@ class Sample(ABC):
 
     def instances(self) -> list[Instance]:
         return connected_instances(self.mask())
+
+    def fingerprint(self) -> str:
+        """Tells this photo from others, whatever it is called and wherever it lies."""
+        return short_hash(self.photo().tobytes())
 
 
 @dataclass(frozen=True)

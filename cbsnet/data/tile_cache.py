@@ -1,6 +1,5 @@
 """Large photos, decoded once and kept on disk in tiles, so that a crop costs only the tiles under it."""
 
-import hashlib
 import itertools
 import zipfile
 from collections.abc import Callable
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cbsnet.data.examples import Example
-from cbsnet.data.sample import IGNORE, Sample
+from cbsnet.data.sample import IGNORE, Sample, short_hash
 from cbsnet.files import atomic_path
 
 _TILE = 256
@@ -37,7 +36,7 @@ class TiledExample:
 
     def __init__(self, folder: Path, sample: Sample, read: Callable[[Sample], Example]) -> None:
         self._sample = sample
-        self._path = folder / f"{hashlib.sha256(ascii(sample.name).encode()).hexdigest()}.zip"
+        self._path = folder / f"{short_hash(ascii(sample.name).encode())}.zip"
         if not self._path.exists():
             self._write(read(sample))
 

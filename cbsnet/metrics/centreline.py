@@ -37,8 +37,8 @@ def _near_and_all(cracks: Pixels, other: Pixels, tolerance: float) -> tuple[int,
     for crack in connected_instances(cracks.view(np.uint8)):
         step = _thinning_step(crack.pixels)
         skeleton = skeletonize(crack.pixels[::step, ::step])
-        near += step * np.count_nonzero(skeleton & is_near[crack.box][::step, ::step])
-        total += step * np.count_nonzero(skeleton)
+        near += step * int(is_near[crack.box][::step, ::step][skeleton].sum())
+        total += step * int(skeleton.sum())
     return near, total
 
 

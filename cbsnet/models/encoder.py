@@ -40,7 +40,7 @@ class Encoder(nn.Module):
 
 
 def _build_stages(name: str, depth: int, pretrained: bool | str) -> Any:
-    stages = timm.create_model(name, features_only=True, out_indices=range(depth))
+    stages: Any = timm.create_model(name, features_only=True, out_indices=range(depth))
     if (strides := stages.feature_info.reduction()) != [2 << stage for stage in range(depth)]:
         raise UserError(f"The encoder needs features at strides 2, 4, 8, ..., but {name} has {strides}.")
     if pretrained:

@@ -35,7 +35,8 @@ class Run:
     def training_data(self, split: SavedSplit, folder: RunFolder) -> TrainingData:
         side, resize = self.inputs.size, self.inputs.mode == "resize"
         if not resize:
-            side = min(side, max(32, statistics.median_low(min(size) for size in split["train"].values())))
+            shortest_sides = [min(sample.size) for sample in self.data.part(split, "train")]
+            side = min(side, max(32, statistics.median_low(shortest_sides)))
         train = Crops(
             pools=self.data.pools(split, "train"),
             side=side,

@@ -10,7 +10,7 @@ from cbsnet.data.sample import PARTS, LabelledSet, Part, Sample
 from cbsnet.data.splits import split_samples
 from cbsnet.errors import UserError
 
-SavedSplit = dict[str, Any]  # for each part, the size of each of its photos, by name
+SavedSplit = dict[str, Any]  # for each part, the fingerprint of each of its photos, by name
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class RunData:
         if not any(sample.present for sample in parts["train"]):
             raise UserError(f"No training photo of {self.name} has a labelled defect.")
         return {
-            part: {sample.name: list(sample.size) for sample in samples} for part, samples in parts.items()
+            part: {sample.name: sample.fingerprint() for sample in samples} for part, samples in parts.items()
         }
 
     def part(self, split: SavedSplit, part: Part) -> list[Sample]:

@@ -24,6 +24,17 @@ LEARNING = [
 ]
 LEARNING += ["trainer.max_steps=90", "trainer.validate_every=30", "optimiser.lr=0.005"]
 
+# The classes, photos and test photos of each.
+PUBLIC_SETS = {
+    "cfd": (("crack",), 117, 12),
+    "crack500": (("crack",), 230, 50),
+    "crack_seg": (("crack",), 280, 50),
+    "cracksight": (("crack",), 41, 9),
+    "deepcrack": (("crack",), 537, 237),
+    "mdmcs": (("crack", "spalling", "rebar"), 27, 3),
+    "phinet": (("crack", "spalling"), 2192, 439),
+}
+
 
 def command(*arguments):
     return CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
@@ -102,6 +113,33 @@ def test_evaluate_scores_all_of_another_set_on_the_shared_classes(trained, tmp_p
     assert metrics["photos"] == 12
     assert metrics["test"]["iou"] == {"crack": None, "spalling": metrics["test"]["miou"], "rebar": None}
     assert metrics["test"]["miou"] > 0.2
+
+
+def test_evaluate_knows_training_photos_by_content_not_by_name(tmp_path):
+    own, other = (
+        write_drawn_folder(tmp_path / name, seed=seed) for seed, name in enumerate(["own", "other"])
+    )
+    run = f"run_dir={tmp_path / 'run'}"
+    assert command("train", *TINY_RUN, "data=folder", f"data.root={own}", run).exit_code == 0
+    for path in list(own.glob("*/*.png")):
+        path.rename(path.with_stem(f"renamed{path.stem}"))
+    for root, expected in ((own, len(read(tmp_path / "run" / "split.json")["test"])), (other, 12)):
+        assert command("evaluate", run, "data=folder", f"data.root={root}").exit_code == 0
+        assert read(tmp_path / "run" / "evaluations" / root.name / "metrics.json")["photos"] == expected
+
+
+@pytest.mark.parametrize("name", PUBLIC_SETS)
+def test_each_public_set_has_a_config_that_fits_it(public_data, name):
+    run = build_run(train_config([*TINY_RUN, f"data={name}", f"data.root={public_data / name}"]))
+    split = run.data.new_split()
+    assert (run.data.classes[1:], sum(map(len, split.values())), len(split["test"])) == PUBLIC_SETS[name]
+
+
+@pytest.mark.parametrize("name", ["cfd", "crack_seg", "mdmcs", "tunnel_labelme"])
+def test_a_public_set_trains_as_it_lies(public_data, tmp_path, name):
+    folder = ["data=folder", f"data.root={public_data / name}", "input.mode=crop", "trainer.max_steps=2"]
+    assert command("train", *TINY_RUN, *folder, f"run_dir={tmp_path}").exit_code == 0
+    assert read(tmp_path / "metrics.json")["test"]["pixel_accuracy"] > 0
 
 
 def test_trains_on_a_mix_of_folders_under_awkward_names(tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 
 from cbsnet.data.drawn.scene import draw_scene
 from cbsnet.data.drawn.wall import CRACK, REBAR, SPALLING
-from cbsnet.data.sample import DEFAULT_CLASSES, LabelledSet, Mask, Photo, Sample
+from cbsnet.data.sample import DEFAULT_CLASSES, LabelledSet, Mask, Photo, Sample, short_hash
 from cbsnet.errors import UserError
 
 SMALLEST_SIZE = 64
@@ -33,6 +33,9 @@ class DrawnSample(Sample):
 
     def mask(self) -> Mask:
         return _drawing(self)[1].copy()
+
+    def fingerprint(self) -> str:
+        return short_hash(repr((self.seed, self.size)).encode())
 
 
 @lru_cache(maxsize=2)  # a photo and its mask are asked for one after the other

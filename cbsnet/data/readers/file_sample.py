@@ -7,7 +7,9 @@ from pathlib import Path
 from cbsnet.data.classes import Numbering
 from cbsnet.data.images import TURNS, decode_photo, turned
 from cbsnet.data.readers.reading import Marks, PhotoFile
-from cbsnet.data.sample import Instance, Mask, Photo, Sample
+from cbsnet.data.sample import Instance, Mask, Photo, Sample, short_hash
+
+_FINGERPRINT_BYTES = 16384  # from the middle of a file, which is enough, and spares reading gigabytes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +30,12 @@ class FileSample(Sample):
 
     def instances(self) -> list[Instance]:
         return [self._upright(instance) for instance in self.marks.instances(self.numbering)]
+
+    def fingerprint(self) -> str:
+        length = self.photo_file.path.stat().st_size
+        with self.photo_file.path.open("rb") as file:
+            file.seek(length // 2)
+            return short_hash(b"%d " % length + file.read(_FINGERPRINT_BYTES))
 
     def pixel_counts(self) -> Mapping[int, int]:
         return self.marks.pixel_counts(self.numbering)
