@@ -11,7 +11,7 @@ from measure.regions import Canvas
 from measure.sections import Sections, cut_sections
 from measure.skeleton import Path, Skeleton
 
-_END_ZONE = 1.5  # radii from a tip or junction within which the skeleton is bent
+_TIP_ZONE, _JUNCTION_ZONE = 1.75, 1.5  # radii within which the skeleton is bent; a square end's hook is √2
 _FARTHEST_MOVE = 6  # radii; forks sharper than about 15° stay where thinning put them
 _TIP_STEP = 0.25  # px
 
@@ -80,7 +80,7 @@ def _core(canvas: Canvas, skeleton: Skeleton, path: Path, tips: set[int]) -> Sec
     path, zones = path[1:-1], []
     for walk in (path, path[::-1]):
         along, radii = distances_along(skeleton.points[walk]), skeleton.radii[walk]
-        limit = _END_ZONE * radii - radii[0] if walk[0] in tips else _END_ZONE * radii[0]
+        limit = _TIP_ZONE * radii - radii[0] if walk[0] in tips else _JUNCTION_ZONE * radii[0]
         zones.append(np.flatnonzero(along <= limit + 1)[-1])
     core = path[zones[0] : max(len(path) - zones[1], 0)]
     return cut_sections(canvas, skeleton.points[core], skeleton.radii[core]) if len(core) > 1 else None

@@ -37,6 +37,11 @@ def test_single_cracks_are_measured_within_the_goals():
     assert wrong[:, LENGTH].max() < 1.5
 
 
+def test_a_wide_cracks_centreline_does_not_hook_into_a_corner_of_its_end():
+    *_, flared = single_cracks(35, np.random.default_rng(101))
+    assert errors([flared], "Ours")[0, LENGTH] < 0.7
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_awkward_forms_keep_their_length_and_width(form):
     rng = np.random.default_rng(12)
