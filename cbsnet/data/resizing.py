@@ -48,14 +48,17 @@ def resize_labels(labels: NDArray[Label], size: tuple[int, int]) -> NDArray[Labe
 
 def _wide_parts_and_centrelines(region: Mask, step: int) -> tuple[Mask, tuple[NDArray[np.intp], ...]]:
     """What sampling every `step` pixels cannot break, and the skeleton of the rest, reaching into it."""
-    wide = np.asarray(cv2.morphologyEx(region, cv2.MORPH_OPEN, np.ones((2 * step + 1,) * 2, np.uint8)))
-    near_thin = np.asarray(cv2.dilate(region - wide, np.ones((4 * step + 1,) * 2, np.uint8)))
+    wide = np.asarray(
+        cv2.morphologyEx(region, cv2.MORPH_OPEN, np.ones((2 * step + 1,) * 2, np.uint8)), np.uint8
+    )
+    near_thin = np.asarray(cv2.dilate(region - wide, np.ones((4 * step + 1,) * 2, np.uint8)), np.uint8)
     return wide, np.nonzero(skeletonize((near_thin & region).view(bool)))
 
 
 def _strays(region: NDArray[np.bool_], anchors: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Specks that sampling took from the edge of a thin crack, apart from its redrawn centreline."""
-    count, pieces = cv2.connectedComponents(region.view(np.uint8))
+    count, numbered = cv2.connectedComponents(region.view(np.uint8))
+    pieces = np.asarray(numbered, np.int32)
     is_stray = np.arange(count) > 0
     is_stray[pieces[anchors]] = False
     return is_stray[pieces]
