@@ -1,0 +1,171 @@
+"""A table of results, for the terminal and as Markdown, CSV and LaTeX."""
+
+import csv
+import io
+import re
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as Grid
+from rich.text import Text
+
+from cbsnet.files import write_text
+
+Cell = str | float | list[float] | None  # a list holds repeats of one figure, such as one for each seed
+
+_LATEX_WORDS = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "±": r"$\pm$",
+    "×": r"$\times$",
+    "σ": r"$\sigma$",
+}
+# After a row's \\, LaTeX would read a bare [ or * as an argument.
+_LATEX = str.maketrans(
+    _LATEX_WORDS | {sign: f"\\{sign}" for sign in "&%$#_{}"} | {sign: f"{{{sign}}}" for sign in "[*"}
+)
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    decimals: int = 2
+    paper: bool = False  # its figures are the paper's: marked so, and shown as given
+
+    @property
+    def heading(self) -> str:
+        return f"{self.name} (paper)" if self.paper else self.name
+
+    def text(self, cell: Cell) -> str:
+        if isinstance(cell, str):
+            return cell
+        mean, spread = _mean_and_spread(cell)
+        if mean is None:
+            return "–"
+        if self.paper:
+            return f"{mean:g}"
+        return " ± ".join(f"{number:.{self.decimals}f}" for number in (mean, spread) if number is not None)
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Cell]]
+    notes: Sequence[str] = ()
+
+    def print(self, console: Console) -> None:
+        headings, *rows = self._texts()
+        grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for number, (heading, is_text) in enumerate(zip(headings, self._holds_text(), strict=True)):
+            # Only headings wrap: a narrow terminal must not cut a figure short.
+            width = max(Text(part).cell_len for part in (*heading.split(), *(row[number] for row in rows)))
+            grid.add_column(Text(heading), justify="left" if is_text else "right", width=width)
+        for row in rows:
+            grid.add_row(*map(Text, row))
+        console.print(Text(f"\n{_one_line(self.title)}", style="bold"))
+        grid.width = console.measure(grid, options=console.options.update_width(10_000)).maximum
+        console.print(grid, crop=False, width=grid.width)
+        for note in self._all_notes():
+            console.print(Text(note))
+
+    def write(self, folder: Path, name: str = "table") -> None:
+        for suffix, text in (("md", self._markdown()), ("csv", self._csv()), ("tex", self._latex())):
+            write_text(folder / f"{name}.{suffix}", text)
+
+    def _markdown(self) -> str:
+        headings, *rows = ([_markdown_text(text) for text in row] for row in self._texts())
+        widths = [max(3, *map(len, column)) for column in zip(headings, *rows, strict=True)]
+        rule = [
+            "-" * (width - 1) + ("-" if is_text else ":")
+            for width, is_text in zip(widths, self._holds_text(), strict=True)
+        ]
+        lines = ["| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in (headings, rule, *rows)]
+        notes = [f"- {_markdown_text(note)}" for note in self._all_notes()]
+        title = f"**{_markdown_text(_one_line(self.title))}**"
+        return "\n".join([title, "", *lines, "", *notes]).rstrip() + "\n"
+
+    def _csv(self) -> str:
+        """A spread has a column of its own. The last column has the title and notes, in the first row."""
+        columns: list[list[object]] = []
+        for column, *cells in zip(self.columns, *self.rows, strict=True):
+            pairs = [(cell, None) if isinstance(cell, str) else _mean_and_spread(cell) for cell in cells]
+            columns.append([column.heading, *(mean for mean, _ in pairs)])
+            if any(spread is not None for _, spread in pairs):
+                columns.append([f"{column.heading} SD", *(spread for _, spread in pairs)])
+        notes = " ".join([f"{self.title}.", *self._all_notes()])
+        columns.append(["Notes", *(None if number else notes for number in range(len(self.rows)))])
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows(
+            map(_csv_cell, row) for row in zip(*columns, strict=True)
+        )
+        return text.getvalue()
+
+    def _latex(self) -> str:
+        headings, *rows = (
+            " & ".join(text.translate(_LATEX) for text in row) + r" \\" for row in self._texts()
+        )
+        alignment = "".join("l" if is_text else "r" for is_text in self._holds_text())
+        lines = [
+            r"% Needs \usepackage{booktabs, adjustbox}",
+            r"\begin{table}",
+            r"\centering",
+            rf"\caption{{{_one_line(self.title).translate(_LATEX)}}}",
+            r"\begin{adjustbox}{max width=\linewidth}",
+            rf"\begin{{tabular}}{{{alignment}}}",
+            *(r"\toprule", headings, r"\midrule", *rows, r"\bottomrule"),
+            r"\end{tabular}",
+            r"\end{adjustbox}",
+            rf"\par\smallskip\raggedright\footnotesize {' '.join(self._all_notes()).translate(_LATEX)}",
+            r"\end{table}",
+        ]
+        return "\n".join(lines) + "\n"
+
+    def _texts(self) -> list[list[str]]:
+        """The headings, and then each row."""
+        rows = (
+            [column.text(cell) for column, cell in zip(self.columns, row, strict=True)] for row in self.rows
+        )
+        return [list(map(_one_line, row)) for row in ([column.heading for column in self.columns], *rows)]
+
+    def _holds_text(self) -> list[bool]:
+        return [any(isinstance(row[n], str) for row in self.rows) for n in range(len(self.columns))]
+
+    def _all_notes(self) -> list[str]:
+        notes = list(self.notes)
+        if any(isinstance(cell, list) and len(cell) > 1 for row in self.rows for cell in row):
+            notes.append("Figures with ± are the mean and the sample standard deviation.")
+        if any(column.paper for column in self.columns):
+            notes.append("Columns marked (paper) are the paper's figures, from its own data and hardware.")
+        return list(map(_one_line, notes))
+
+
+def _mean_and_spread(cell: float | list[float] | None) -> tuple[float | None, float | None]:
+    if not isinstance(cell, list):
+        return cell, None
+    return statistics.fmean(cell) if cell else None, statistics.stdev(cell) if len(cell) > 1 else None
+
+
+def _one_line(text: str) -> str:
+    """Without the control codes that would steer a terminal or break a row."""
+    return "".join(sign if sign.isprintable() else ascii(sign)[1:-1] for sign in " ".join(text.split()))
+
+
+def _markdown_text(text: str) -> str:
+    """An underscore within a word means nothing to Markdown, so cbsnet_dice stays easy to read."""
+    return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
+
+
+def _csv_cell(cell: object) -> object:
+    if isinstance(cell, str):
+        text = _one_line(cell)
+        return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text  # a spreadsheet would run it
+    return round(cell, 6) if isinstance(cell, float) else cell
