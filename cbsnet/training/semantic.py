@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from cbsnet.data.examples import Example
 from cbsnet.data.sample import IGNORE, Mask, Sample
+from cbsnet.errors import UserError
 from cbsnet.inference.model_file import ModelInfo
 from cbsnet.inference.predictor import SemanticPredictor, network_input
 from cbsnet.losses import WeightedLosses, fold_into_background
@@ -64,6 +65,8 @@ class SemanticTask(Task):
         self, info: ModelInfo, loss: WeightedLosses | None = None, centreline_tolerance: float = 6
     ) -> None:
         super().__init__(info)
+        if centreline_tolerance < 0:
+            raise UserError(f"task.centreline_tolerance must be at least 0, not {centreline_tolerance}.")
         self.loss = loss
         self.centreline_tolerance = centreline_tolerance
 
@@ -75,9 +78,17 @@ class SemanticTask(Task):
         return photos, masks, unlabelled if unlabelled.any() else None
 
     def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
-        assert self.loss is not None, "a task without a loss can only evaluate"
+        """A network that `has_side_outputs` is deeply supervised: their mean loss is one more term."""
         photos, masks, unlabelled = batch
-        logits = network(network_input(photos))
+        if not getattr(network, "has_side_outputs", False):
+            return self._losses_of(network(network_input(photos)), masks, unlabelled)
+        outputs = network(network_input(photos), side_outputs=True)
+        final, *sides = (self._losses_of(logits, masks, unlabelled) for logits in outputs)
+        side_terms = torch.stack([term for side in sides for term in side.values()])
+        return final | {"sides": side_terms.sum() / len(sides)}
+
+    def _losses_of(self, logits: Tensor, masks: Tensor, unlabelled: Tensor | None) -> dict[str, Tensor]:
+        assert self.loss is not None, "a task without a loss can only evaluate"
         if unlabelled is not None:
             logits = fold_into_background(logits, unlabelled)
         return self.loss(logits, masks.long())
