@@ -11,7 +11,7 @@ from hydra.utils import get_object, instantiate
 
 from cbsnet.cli.config import Config, build, checked, load_config
 from cbsnet.cli.console import console
-from cbsnet.cli.data_config import open_source
+from cbsnet.cli.data_config import open_run_data
 from cbsnet.cli.score_table import print_scores
 from cbsnet.data.augment import recipe
 from cbsnet.errors import UserError
@@ -26,26 +26,28 @@ from cbsnet.training.settings import InputSettings, TrainerSettings
 
 
 def train_config(overrides: Sequence[str]) -> Config:
-    """The budget follows the hardware unless one is given."""
-    on_cpu = best_device().type == "cpu" or "trainer.accelerator=cpu" in overrides
-    given = any(override.startswith("budget=") for override in overrides)
-    return load_config(
-        "train", [*([] if given else ["budget=cpu" if on_cpu else "budget=paper"]), *overrides]
-    )
+    """Unless they are given, the budget follows the hardware, and the name follows a swapped model."""
+    given = dict(override.partition("=")[::2] for override in overrides)
+    implied = [f"name={given['model']}"] if "model" in given else []
+    if "budget" not in given:
+        on_cpu = best_device().type == "cpu" or given.get("trainer.accelerator") == "cpu"
+        implied.append("budget=cpu" if on_cpu else "budget=paper")
+    if "trainer.epochs" in given:
+        implied.append("trainer.max_steps=null")
+    config = load_config("train", [*implied, *overrides])
+    if config.get("loss") and "loss" not in config["task"]:
+        raise UserError(f"{config['name']} has its own losses, so `loss` does not apply to it.")
+    return config
 
 
 def build_run(config: Config) -> Run:
     """Everything that can be wrong with a config fails here, before a folder is written."""
-    settings, inputs = (
-        checked(TrainerSettings, config["trainer"], "trainer"),
-        checked(InputSettings, config["input"], "input"),
-    )
+    settings = checked(TrainerSettings, config["trainer"], "trainer")
+    inputs = checked(InputSettings, config["input"], "input")
     recipe(inputs.augment)
     if not isinstance(config["seed"], int) or config["seed"] < 0:
         raise UserError(f"seed is a whole number from 0, not {config['seed']}.")
-    sources = {"": open_source(config["data"], "data")}
-    sources |= {f"{key}:": open_source(values, f"mix.{key}") for key, values in config["mix"].items()}
-    data = RunData(sources)
+    data = open_run_data(config)
     data.new_split()
 
     arguments = {
@@ -59,12 +61,13 @@ def build_run(config: Config) -> Run:
         resize=inputs.size if inputs.mode == "resize" else None,
         tile=inputs.tile,
         overlap=inputs.overlap,
-        synthetic=all(source.labelled_set.synthetic for source in sources.values()),
+        untaught=data.untaught,
+        synthetic=data.synthetic,
     )
     task = build(config, "task", info=info)
     build(config, "optimiser", params=[torch.zeros(1)])
     torch.manual_seed(config["seed"])
-    return Run(
+    run = Run(
         data=data,
         task=task,
         network=build(config, "model", num_classes=len(data.classes)),
@@ -73,13 +76,22 @@ def build_run(config: Config) -> Run:
         settings=settings,
         seed=config["seed"],
     )
+    try:
+        run.try_one_batch()
+    except (AttributeError, IndexError, RuntimeError, TypeError, ValueError) as error:
+        raise UserError(
+            f"This model, task and loss do not work together; try an experiment. ({error})"
+        ) from None
+    return run
 
 
 def _claim(folder: RunFolder, config: Config, data: RunData) -> SavedSplit:
     folder.claim(config)
     if not folder.split.exists():
         write_json(folder.split, data.new_split())
-    return read_json(folder.split)
+    split = read_json(folder.split)
+    data.require_unchanged(split)
+    return split
 
 
 def _new_run_dir(config: Config) -> Path:
@@ -93,6 +105,10 @@ def _announce(config: Config, run: Run, processes: Processes, split: SavedSplit)
     console.print(f"Budget: {config['budget']['name']}, {steps} steps of {batch}")
     console.print(f"Run folder: {config['run_dir']}")
     console.print("Split: " + ", ".join(f"{len(names)} {part}" for part, names in split.items()))
+    if unused := len(run.data.fingerprints) - sum(map(len, split.values())):
+        console.print(
+            f"  {unused} photos are left out: copies of held-out ones, or newer than this run", style="yellow"
+        )
     millions = sum(parameter.numel() for parameter in run.network.parameters()) / 1e6
     weights = "ImageNet weights" if config["model"].get("pretrained") else "no ImageNet weights"
     console.print(f"Model: {config['name']}, {millions:.2f} M parameters, {weights}, on {processes}")
