@@ -1,0 +1,44 @@
+"""What the semantic baselines share with each other, and with CBS-Net so that the comparison is fair."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from cbsnet.models.cbsnet import _BACKGROUND_HEAD_START
+from cbsnet.models.layers import pad_to_multiple
+
+_STRIDE = 32
+
+
+def padded(photos: Tensor) -> Tensor:
+    """At least 64 px one way: batch normalisation cannot train on one photo's single deepest pixel."""
+    return pad_to_multiple(photos, _STRIDE if max(photos.shape[-2:]) > _STRIDE else 2 * _STRIDE)
+
+
+def resized_like(features: Tensor, other: Tensor) -> Tensor:
+    if features.shape[-2:] == other.shape[-2:]:
+        return features
+    return functional.interpolate(features, other.shape[-2:], mode="bilinear")
+
+
+def class_head(channels: int, num_classes: int) -> nn.Conv2d:
+    head = nn.Conv2d(channels, num_classes, 1)
+    head.bias = nn.Parameter(_BACKGROUND_HEAD_START * torch.eye(num_classes)[0])
+    return head
+
+
+class Baseline(nn.Module):
+    """Maps photos of any size (batch × RGB × height × width, 0–1) to class logits of that size."""
+
+    def __init__(self, encoder: nn.Module, decoder: nn.Module, channels: int, num_classes: int) -> None:
+        super().__init__()
+        self.encoder, self.decoder, self.head = encoder, decoder, class_head(channels, num_classes)
+
+    def describe(self, photos: Tensor) -> Tensor:
+        """The features that the head classifies. smp's decoders take the photos as their first level."""
+        return self.decoder([photos, *self.encoder(photos)])
+
+    def forward(self, photos: Tensor) -> Tensor:
+        height, width = photos.shape[-2:]
+        photos = padded(photos)
+        return resized_like(self.head(self.describe(photos)), photos)[..., :height, :width]

@@ -1,0 +1,3 @@
+# An approximation: the original has no public code.
+_target_: cbsnet.models.baselines.sddnet.SDDNet
+pretrained: false # it has no ImageNet weights
