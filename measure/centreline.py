@@ -12,7 +12,7 @@ from measure.sections import Sections, cut_sections
 from measure.skeleton import Path, Skeleton
 
 _TIP_ZONE, _JUNCTION_ZONE = 1.75, 1.5  # radii within which the skeleton is bent; a square end's hook is √2
-_FARTHEST_MOVE = 6  # radii; forks sharper than about 15° stay where thinning put them
+_FARTHEST_MOVE = 10  # radii; forks sharper than about 8° stay where thinning put them
 _TIP_STEP = 0.25  # px
 
 
@@ -107,7 +107,7 @@ def _tip(canvas: Canvas, node: Floats, radius: float, arms: list[Sections]) -> F
 
 def _junction(canvas: Canvas, node: Floats, radius: float, arms: list[Sections]) -> Floats:
     """The point nearest to the lines of all arms. Thinning puts a sharp fork where its arms part."""
-    stiffness, pull = 0.005 * np.eye(2), np.zeros(2)  # holds the node still between parallel arms
+    stiffness, pull = 0.001 * np.eye(2), np.zeros(2)  # holds the node still between parallel arms
     for arm in arms:
         heading = _outwards(arm, 8 + 2 * radius)
         sideways = np.eye(2) - np.outer(heading, heading)

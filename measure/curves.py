@@ -2,10 +2,13 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import solveh_banded
+from scipy.linalg.lapack import dpbsv
 from scipy.ndimage import map_coordinates
 
 Floats = NDArray[np.float64]
+
+_CORNER = 0.16  # radians turned within one smoothing scale; ragged edges turn a line by less
+_FINEST = 0.6  # px; the smoothing scale at the sharpest corners
 
 
 def norms(vectors: NDArray) -> Floats:
@@ -32,20 +35,31 @@ def normals(points: Floats) -> Floats:
     return unit(padded[2:] - padded[:-2])[:, ::-1] * (1, -1)
 
 
-def smooth(values: Floats, scale: float, weights: Floats | None = None) -> Floats:
+def smooth(values: Floats, scale: float | Floats, weights: Floats | None = None) -> Floats:
     """Whittaker's smoother: it halves waves 2π × `scale` rows long, and bridges rows of little weight.
 
     Unlike a moving average, it hardly shrinks a bend, and does not pull in the ends.
+    Each row but the first and last may have a scale of its own.
     """
     if len(values) < 3:
         return values
     weights = np.ones(len(values)) if weights is None else weights
-    bends = np.full(len(values) - 2, scale**4)
-    bands = np.zeros((3, len(values)))  # of weights + DᵀD, where D takes second differences
-    bands[0] = weights + np.convolve(bends, (1, 4, 1))
-    bands[1, :-1] = np.convolve(bends, (-2, -2))
-    bands[2, :-2] = bends
-    return solveh_banded(bands, (values.T * weights).T, lower=True, check_finite=False)
+    stiffness = np.zeros(len(values) + 2)
+    stiffness[2:-2] = scale**4
+    before, here, after = stiffness[:-2], stiffness[1:-1], stiffness[2:]
+    bands = [weights + before + 4 * here + after, -2 * (here + after), after]  # DᵀD of second differences
+    return dpbsv(bands, (values.T * weights).T, lower=True)[1]
+
+
+def smooth_line(points: Floats, scale: float, weights: Floats | None = None) -> Floats:
+    """A smooth line that keeps its corners. Rounding them would shorten a zigzag by a tenth."""
+    line = smooth(points, scale, weights)
+    for _ in range(3):
+        turns = norms(line[2:] - 2 * line[1:-1] + line[:-2]) * scale
+        if turns.max(initial=0) < _CORNER:
+            break
+        line = smooth(points, np.maximum(scale * _CORNER / np.maximum(turns, _CORNER), _FINEST), weights)
+    return line
 
 
 def sample(image: NDArray, points: NDArray) -> Floats:

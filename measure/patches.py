@@ -13,7 +13,7 @@ from measure.scale import Scale, as_scale
 
 
 def measure_patches(mask: NDArray, mm_per_px: float | Scale | None = None) -> list[Patch]:
-    """The area, diameter and outline of each connected region of a mask's non-zero pixels."""
+    """The area, diameter and outline of each connected region of a mask's marked pixels."""
     scale = as_scale(mm_per_px)
     return [_measure(region, region.scale_within(scale)) for region in find_regions(mask)]
 

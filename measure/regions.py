@@ -8,16 +8,18 @@ from itertools import product
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import cKDTree
 
 from measure.curves import Floats, sample
 from measure.scale import Scale
 from measure.shape import Outline, pixels_of
 
 _MARGIN = 1  # of background around a canvas, so that each pixel has eight neighbours
-_POSES = [
-    np.diag(signs)[order] for signs in product((1, -1), repeat=2) for order in ([0, 1], [1, 0])
-]  # the flips and quarter turns
+_POSES = np.array(
+    [np.diag(signs)[order] for signs in product((1, -1), repeat=2) for order in ([0, 1], [1, 0])]
+)  # the flips and quarter turns
 
 
 @dataclass(frozen=True)
@@ -44,17 +46,37 @@ class Region:
 
 
 def find_regions(mask: NDArray) -> Iterator[Region]:
-    """The regions of non-zero pixels, in the reading order of their first pixels."""
-    if np.ndim(mask) != 2:
-        raise ValueError(f"A mask has a height and a width only, but this one's shape is {np.shape(mask)}.")
-    mask = np.ascontiguousarray(mask, dtype=bool)
-    xy = pixels_of(mask)
+    """The regions of marked pixels, in the reading order of their first pixels."""
+    mask = np.asarray(mask)
+    if mask.ndim != 2:
+        raise ValueError(f"A mask has a height and a width only, but this one's shape is {mask.shape}.")
+    # Probabilities are never quite 0, so fractions count from a half.
+    xy = pixels_of(mask > 0.5 if mask.dtype.kind == "f" else mask.astype(bool, copy=False))
     if not len(xy):
         return
-    labels = cv2.connectedComponents(mask.view(np.uint8))[1][xy[:, 1], xy[:, 0]]
-    groups = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[1:-1])
+    labels = _labels(xy[:, 1] * (mask.shape[1] + 1) + xy[:, 0], mask.shape[1] + 1)
+    groups = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
     for members in sorted(groups, key=lambda members: members[0]):
         yield Region(xy[members], (mask.shape[0], mask.shape[1]))
+
+
+def _labels(places: NDArray[np.intp], row: int) -> NDArray[np.intp]:
+    """The region of each marked pixel, given their sorted places in rows that end in background.
+
+    Linking runs of pixels takes a tenth of the time of labelling a whole photo, which is nearly all empty.
+    """
+    firsts = np.flatnonzero(np.diff(places, prepend=-2) > 1)
+    lengths = np.diff(firsts, append=len(places))
+    starts, ends = places[firsts], places[firsts] + lengths
+    # Two runs touch if one of them is the first that the other meets in the row above or below.
+    links = []
+    for step in (-row, row):
+        met = np.searchsorted(ends, starts + step).clip(max=len(starts) - 1)
+        touches = (ends[met] >= starts + step) & (starts[met] <= ends + step)
+        links.append((np.flatnonzero(touches), met[touches]))
+    runs, others = np.hstack(links)
+    graph = coo_array((np.ones(len(runs)), (runs, others)), shape=(len(starts), len(starts)))
+    return np.repeat(connected_components(graph, directed=False)[1], lengths)
 
 
 class Canvas:
@@ -64,7 +86,7 @@ class Canvas:
     """
 
     def __init__(self, region: Region) -> None:
-        self._photo_size = region.photo_size
+        self._photo_size, self.leaves_photo = region.photo_size, region.leaves_photo
         self._pose, self._origin = _standard_pose(region)
         self.xy = region.xy @ self._pose.T - self._origin
         x, y = self.xy.T
@@ -73,7 +95,11 @@ class Canvas:
         self.outline = Outline.of(self.pixels, len(x))
         for pinhole in self.outline.pinholes:
             cv2.fillPoly(self.pixels, [pinhole], 1)
-        self._edge = KDTree(np.concatenate(self.outline.outer + self.outline.cells), balanced_tree=False)
+        self.edge = np.concatenate(self.outline.outer + self.outline.cells)
+
+    @cached_property
+    def _edge_tree(self) -> cKDTree:
+        return cKDTree(self.edge, balanced_tree=False, compact_nodes=False)
 
     def coverage(self, points: Floats) -> Floats:
         """1 inside the region and 0 outside, blended across its edge."""
@@ -81,7 +107,7 @@ class Canvas:
 
     def clearance(self, points: Floats) -> Floats:
         """How far points inside the region are from its edge."""
-        return self._edge.query(points)[0] + 0.5
+        return self._edge_tree.query(points)[0] + 0.5
 
     def to_photo(self, points: Floats) -> Floats:
         return (points + self._origin) @ self._pose
@@ -97,12 +123,8 @@ def _standard_pose(region: Region) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     left, top, width, height = region.box
     corners = np.array([[left, top], [left + width - 1, top + height - 1]])
     centred = 2 * region.xy - corners.sum(axis=0)  # whole numbers, so that equal moments tie exactly
-    x, y = centred.T
-    first, second = np.array([x.sum(), y.sum()]), np.array([[x @ x, x @ y], [x @ y, y @ y]])
     border = corners.sum(axis=0) + 1 - region.photo_size[::-1]  # settles the ties of a symmetric region
-
-    def moments(pose: NDArray[np.intp]) -> list[int]:
-        return [*(pose @ first), *(pose @ second @ pose.T).flat, *(pose @ border * region.leaves_photo)]
-
-    pose = max(_POSES, key=moments)
+    first, second = _POSES @ centred.sum(axis=0), _POSES @ (centred.T @ centred) @ _POSES.mT
+    moments = np.hstack([first, second.reshape(-1, 4), _POSES @ border * region.leaves_photo]).tolist()
+    pose = _POSES[moments.index(max(moments))]
     return pose, (corners @ pose.T).min(axis=0) - _MARGIN

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from measure.curves import Floats, across, distances_along, normals, resample, smooth
+from measure.curves import Floats, across, distances_along, normals, resample, smooth_line
 from measure.regions import Canvas
 
 _FEWEST = 3  # sections that give a branch a direction
@@ -24,19 +24,27 @@ class Sections:
 
 def cut_sections(canvas: Canvas, guess: Floats, radii: Floats) -> Sections | None:
     """Move a rough line to the middle of the mask and read the widths there. None if it is too short."""
-    radius, reach = float(np.median(radii)), 1.25 * radii.max() + 3
-    centres = smooth(resample(guess), 2 + 0.5 * radius)
+    radius, reach = float(np.sort(radii)[len(radii) // 2]), 1.25 * radii.max() + 3
+    centres = smooth_line(resample(guess), 2 + 0.5 * radius)
     for _ in range(2):  # the first round straightens the normals of the second
         if len(centres) < _FEWEST:
             return None
         middles, widths, clean = _chords(canvas, centres, reach)
-        if clean.sum() < _FEWEST:
+        if len(rows := clean.nonzero()[0]) < _FEWEST:
             return None
-        kept = slice(clean.argmax(), len(clean) - clean[::-1].argmax())
-        widths = np.interp(np.arange(len(clean)), np.flatnonzero(clean), widths[clean])[kept]
+        kept = slice(rows[0], rows[-1] + 1)
         targets, weights = np.where(clean[:, None], middles, centres), np.where(clean, 1, _SKELETON_WEIGHT)
-        centres = smooth(targets[kept], 2.5 + 0.25 * radius, weights[kept])
-    return Sections(centres, widths)
+        centres = smooth_line(targets[kept], 2.5 + 0.25 * radius, weights[kept])
+    square = clean[kept] & ~_near_corner(centres, round(radius) + 2)
+    rows = (square if square.sum() >= _FEWEST else clean[kept]).nonzero()[0]
+    return Sections(centres, np.interp(np.arange(len(centres)), rows, widths[kept][rows]))
+
+
+def _near_corner(points: Floats, span: int) -> NDArray[np.bool_]:
+    """Where the line turns by over 60° within `span` points either way. A chord there is too long."""
+    normal, rows = normals(points), np.arange(len(points))
+    before, after = (normal.take(rows + step, axis=0, mode="clip") for step in (-span, span))
+    return np.vecdot(before, after) < 0.5
 
 
 def _chords(canvas: Canvas, points: Floats, reach: float) -> tuple[Floats, Floats, NDArray[np.bool_]]:
@@ -51,6 +59,8 @@ def _chords(canvas: Canvas, points: Floats, reach: float) -> tuple[Floats, Float
     middles = points + normal * (coverage @ offsets / np.maximum(widths, _GAP))[:, None]
     # A chord much longer than the disc that fits there has run along a spur or another branch.
     clean = (widths > _GAP) & (widths / 2 < 1.25 * canvas.clearance(middles) + 1.5)
+    if not canvas.leaves_photo:
+        return middles, widths, clean
     whole = clean & ~_cut_by_border(canvas, middles, normal * widths[:, None] / 2, 10 * reach)
     return middles, widths, whole if whole.sum() >= _FEWEST else clean
 

@@ -11,7 +11,7 @@ from measure.curves import Floats, distances_along, norms
 from measure.regions import Canvas
 from measure.thinning import thin
 
-_SPUR_ALLOWANCE = 5  # px; a branch sticks out by more than this plus the width of the crack that it leaves
+_SPUR_ALLOWANCE = 5  # px; a branch's skeleton is longer than this plus the width of its junction
 
 Path = list[int]  # numbers of skeleton pixels
 
@@ -24,7 +24,7 @@ class Skeleton:
 
     @classmethod
     def of(cls, canvas: Canvas) -> "Skeleton":
-        pixels = thin(canvas.pixels, np.concatenate(canvas.outline.outer + canvas.outline.cells))
+        pixels = thin(canvas.pixels, canvas.edge)
         points, steps = pixel_steps(pixels)
         skeleton = cls(points, canvas.clearance(points), chain(steps.tolist()))
         while len(paths := skeleton._without_spurs()) < len(skeleton.paths):
@@ -48,9 +48,9 @@ class Skeleton:
         for number, path in enumerate(self.paths):
             tip, root = sorted((path[0], path[-1]), key=degrees.__getitem__)
             if degrees[tip] == 1 and degrees[root] > 2:
-                protrusion = self._length(path) + self.radii[tip] - self.radii[root]
-                if protrusion < 2 * self.radii[root] + _SPUR_ALLOWANCE:
-                    spurs.append((protrusion, root, number))
+                length = self._length(path)
+                if length < 2 * self.radii[root] + _SPUR_ALLOWANCE:
+                    spurs.append((length + self.radii[tip], root, number))
         dropped = set()
         for _, root, number in sorted(spurs):
             if degrees[root] > 2:  # where a crack ends in spurs, the longest is its end

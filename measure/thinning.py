@@ -31,7 +31,7 @@ def thin(pixels: NDArray[np.uint8], edge: NDArray) -> NDArray[np.uint8]:
     while len(waiting):
         for removable in _PASSES:
             waiting = np.sort(waiting[skeleton[waiting] > 0])
-            waiting = waiting[np.diff(waiting, prepend=-1) > 0]
+            waiting = np.concatenate([waiting[:1], waiting[1:][waiting[1:] != waiting[:-1]]])  # each once
             removed = waiting[removable[_BITS @ skeleton[waiting + steps]]]
             skeleton[removed] = 0
             # A pixel gets both kinds of pass after each change beside it.

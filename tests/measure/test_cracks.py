@@ -1,10 +1,13 @@
+import math
 import subprocess
 import sys
+from itertools import pairwise
 
 import cv2
 import numpy as np
 import pytest
 import skan
+from PIL import Image, ImageDraw
 from pytest import approx
 from skimage.morphology import skeletonize, thin
 
@@ -22,6 +25,15 @@ def line(degrees):
     step = 80 * np.array([np.cos(np.radians(degrees)), -np.sin(np.radians(degrees))])
     ends = (100 + np.array([step, -step])).round().astype(int).tolist()
     return cv2.line(np.zeros((200, 200), np.uint8), *ends, 1, 3) > 0
+
+
+def drawn(lines, width):
+    """The crack that Pillow's pen leaves along these lines, and their length."""
+    image = Image.new("1", (400, 400))
+    for points in lines:
+        ImageDraw.Draw(image).line(points, 1, width, joint="curve")
+    (crack,) = measure_cracks(np.asarray(image))
+    return crack, sum(math.dist(*step) for points in lines for step in pairwise(points))
 
 
 def tangle(rng):
@@ -74,6 +86,38 @@ def test_a_rectangle_has_its_own_sizes_even_if_it_fills_the_mask(length, width):
         assert (crack.length_mm, crack.p95_width_mm) == approx((length / 2, width / 2), abs=0.05)
         assert (crack.area_px, crack.area_mm2) == approx((length * width, length * width / 4))
         assert crack.leaves_photo == leaves
+
+
+@pytest.mark.parametrize("width", [1, 3])
+@pytest.mark.parametrize(("run", "rise"), [(10, 6), (20, 10), (40, 40)])
+def test_a_zigzag_keeps_its_corners(run, rise, width):
+    crack, length = drawn([[(20 + run * step, 99 + step % 2 * rise) for step in range(360 // run)]], width)
+    assert crack.length_px == approx(length, rel=0.02)
+
+
+@pytest.mark.parametrize("width", [6, 12])
+def test_a_corner_is_no_widest_place(width):
+    crack, _ = drawn([[(20 + 40 * step, 99 + step % 2 * 80) for step in range(9)]], width)
+    assert crack.max_width_px == approx(crack.mean_width_px, abs=0.5)
+
+
+@pytest.mark.parametrize("width", [6, 12])
+def test_a_crossing_of_ten_degrees_counts_both_cracks(width):
+    crack, length = drawn([[(20, 200), (380, 200)], [(23, 169), (377, 231)]], width)
+    assert crack.length_px == approx(length, rel=0.02)
+
+
+def test_short_branches_of_a_wide_crack_stay():
+    wide = [(20, 200), (380, 200)]
+    assert len(drawn([wide, [(200, 170), (200, 230)]], 12)[0].branches) == 4
+    hairline = bar(300, 20)
+    hairline[10:30, 150:152] = True
+    assert len(measure_cracks(hairline)[0].branches) == 3
+
+
+def test_probabilities_count_from_a_half():
+    (crack,) = measure_cracks(np.where(bar(100, 5), 0.9, 0.01))
+    assert crack.area_px == 500
 
 
 def test_without_a_scale_there_are_no_millimetres():
