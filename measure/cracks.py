@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from measure import grey
 from measure.centreline import Stretch, trace
-from measure.curves import Floats, distances_along, norms
+from measure.curves import Floats, norms
 from measure.paper import skeleton_branches
 from measure.patches import defect_facts
 from measure.regions import Canvas, Region, find_regions
@@ -29,7 +29,7 @@ def measure_cracks(
     axis_degrees: float = DEFAULT_AXIS,
     method: str = "normals",
 ) -> list[Crack]:
-    """Measure each connected crack among a mask's non-zero pixels.
+    """Measure each connected crack among a mask's non-zero pixels; in floats, those above a half.
 
     With `photo` (RGB or grey), the mask only says where the cracks are, and widths come from grey levels.
     `method="paper"` is the AM-SOLOv2 paper's, for comparison. It reads the mask alone.
@@ -53,7 +53,7 @@ def _measure(region: Region, levels: NDArray | None, scale: Scale | None, axis: 
         branches, source, note = _along_normals(canvas, levels)
     if scale:
         branches = [replace(branch, widths_mm=_widths_on_surface(branch, scale)) for branch in branches]
-    facts, sizes = defect_facts(region, canvas, scale), _sizes(branches, scale, source)
+    facts, sizes = defect_facts(region, canvas, scale), _sizes(branches, scale, source, note)
     if method == "paper":  # Eq. 15
         sizes["mean_width_px"] = facts["area_px"] / sizes["length_px"]
         sizes["mean_width_mm"] = scale and facts["area_mm2"] / sizes["length_mm"]
@@ -106,15 +106,14 @@ def _widths_on_surface(branch: Branch, scale: Scale) -> Floats:
     return branch.widths_px * scale.pixel_areas(branch.points) / lengthening
 
 
-def _sizes(branches: list[Branch], scale: Scale | None, source: str) -> dict[str, Any]:
+def _sizes(branches: list[Branch], scale: Scale | None, source: str, note: str) -> dict[str, Any]:
     lines = [branch.points for branch in branches]
     widths_px = np.concatenate([branch.widths_px for branch in branches])
     widths_mm = [branch.widths_mm for branch in branches if branch.widths_mm is not None]
     widths = np.concatenate(widths_mm) if scale else widths_px
     widest = np.flatnonzero(widths >= widths.max() * (1 - 1e-9))
     place = widest[len(widest) // 2]
-    fixed, share = grey.UNCERTAINTY if source == "photo" else (_MASK_UNCERTAINTY, 0)
-    uncertainty = float(fixed + share * widths_px[place])
+    uncertainty = _uncertainty(float(widths_px[place]), source, note)
     sizes = _statistics(lines, widths_px, "px") | {"width_uncertainty_px": uncertainty}
     if scale:
         sizes |= _statistics([scale.to_surface(line) for line in lines], widths, "mm")
@@ -122,11 +121,20 @@ def _sizes(branches: list[Branch], scale: Scale | None, source: str) -> dict[str
     return sizes | {"max_width_at": tuple(np.concatenate(lines)[place].tolist())}
 
 
+def _uncertainty(width_px: float, source: str, note: str) -> float:
+    if source == "photo":
+        return grey.UNCERTAINTY[0] + grey.UNCERTAINTY[1] * width_px
+    # A crack that the photo does not show may have any width up to its mask's.
+    return max(_MASK_UNCERTAINTY, width_px if note else 0)
+
+
 def _statistics(lines: list[Floats], widths: Floats, unit: str) -> dict[str, Any]:
-    shares = np.concatenate([np.convolve(np.diff(distances_along(line)), (0.5, 0.5)) for line in lines])
+    shares = np.concatenate([np.convolve(norms(line[1:] - line[:-1]), (0.5, 0.5)) for line in lines])
+    order = widths.argsort()
+    covered = shares[order].cumsum()
     return {
         f"length_{unit}": float(shares.sum()),
         f"mean_width_{unit}": float(shares @ widths / shares.sum()),
         f"max_width_{unit}": float(widths.max()),
-        f"p95_width_{unit}": float(np.quantile(widths, 0.95, weights=shares, method="inverted_cdf")),
+        f"p95_width_{unit}": float(widths[order[covered.searchsorted(0.95 * covered[-1])]]),
     }

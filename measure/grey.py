@@ -38,7 +38,8 @@ class Reading:
 
 def to_grey(photo: NDArray) -> NDArray:
     photo = photo if photo.dtype == np.uint8 else photo.astype(np.float32)
-    return cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY) if photo.ndim == 3 else photo
+    photo = np.atleast_3d(photo)
+    return cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY) if photo.shape[2] >= 3 else photo[..., 0]
 
 
 def read_widths(grey: NDArray, centres: Floats, mask_widths: Floats) -> Reading:

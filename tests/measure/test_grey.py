@@ -64,6 +64,7 @@ def test_the_edge_of_a_shadow_adds_no_width(edge):
 def test_a_crack_that_is_not_dark_says_so_and_keeps_its_masks_width(darkness, note):
     crack = measured(scene(3, darkness))
     assert (crack.note, crack.width_source, crack.mean_width_px) == (note, "mask", approx(7))
+    assert crack.max_width_px - crack.width_uncertainty_px == approx(0)
 
 
 def test_a_mask_as_wide_as_a_wall_says_so():
@@ -73,7 +74,12 @@ def test_a_mask_as_wide_as_a_wall_says_so():
 
 def test_exposure_and_pixel_type_do_not_matter():
     photo = scene(1.5).round()
-    forms = [photo.astype(np.uint8), photo / 255, (photo * 200).astype(np.uint16), np.dstack([photo] * 3)]
+    forms = [
+        photo.astype(np.uint8),
+        photo / 255,
+        (photo * 200).astype(np.uint16),
+        *(np.dstack([photo] * n) for n in (1, 3, 4)),
+    ]
     assert [measured(form).mean_width_px for form in forms] == approx(
-        [measured(photo).mean_width_px] * 4, abs=1e-3
+        [measured(photo).mean_width_px] * len(forms), abs=1e-3
     )
