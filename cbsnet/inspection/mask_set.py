@@ -103,18 +103,19 @@ def read_mask(masks: MaskSet, file: MaskFile) -> Mask:
     return raster.mask(masks.numbering)
 
 
-def photo_for(file: MaskFile, photos: Folder) -> Path:
-    """The photo with the mask's name; of several, the one whose folders are most like the mask's."""
+def read_pair(
+    masks: MaskSet, file: MaskFile, photos: Folder | None
+) -> tuple[Mask, Photo | None, Path | None]:
+    """A mask and, given their folder, its photo and that photo's path. Both are upright."""
+    mask = read_mask(masks, file)
+    if photos is None:
+        return mask, None, None
     path = photos.photo_for(photos.root / file.name, file.folder.key(file.path))
     if path is None or path.samefile(file.path):
         raise BadFile(file.path, f"no photo in {photos.root} has its name")
-    return path
-
-
-def with_photo(mask: Mask, file: MaskFile, path: Path) -> tuple[Mask, Photo]:
-    """Both upright. Some tools draw a mask on the photo as it is stored, ignoring its EXIF orientation."""
     photo = PhotoFile.at(path)
     if mask.shape not in (photo.size, photo.stored_size):
         sizes = f"is {mask.shape[1]}×{mask.shape[0]} but {path} is {photo.size[1]}×{photo.size[0]}"
         raise BadFile(file.path, f"the mask {sizes}")
-    return mask if mask.shape == photo.size else turned(mask, photo.orientation), read_photo(path)
+    # Some tools draw a mask on the photo as it is stored, ignoring its EXIF orientation.
+    return mask if mask.shape == photo.size else turned(mask, photo.orientation), read_photo(path), path

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cbsnet.data.readers.folder import Folder
 from cbsnet.inspection.defects import measure_defects
-from cbsnet.inspection.mask_set import MaskFile, MaskSet, photo_for, read_mask, with_photo
+from cbsnet.inspection.mask_set import MaskFile, MaskSet, read_pair
 from cbsnet.inspection.picture import write_picture
 from cbsnet.inspection.records import Row, defect_row, write_shapes
 from cbsnet.inspection.scale_table import ScaleTable
@@ -24,12 +24,9 @@ class Measuring:
 
     def measure(self, file: MaskFile) -> tuple[list[Row], str]:
         """Write a mask's picture and shapes. Gives its rows, and why it lacks the scale asked for."""
-        mask, photo, photo_file = read_mask(self.masks, file), None, None
-        if self.photos:
-            photo_file = photo_for(file, self.photos)
-            mask, photo = with_photo(mask, file, photo_file)
+        mask, photo, photo_file = read_pair(self.masks, file, self.photos)
         try:
-            scale, trouble = self._hint_for(file).scale(photo_file, photo), ""
+            scale, trouble = self._hint_for(file).scale(mask.shape, photo_file, photo), ""
         except ValueError as error:
             scale, trouble = None, str(error)
         classes = self.masks.numbering.classes

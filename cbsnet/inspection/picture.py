@@ -97,12 +97,13 @@ def _with_labels(panel: _Panel, findings: Sequence[Finding]) -> Image.Image:
 def _summary(shape: Crack | Patch) -> str:
     unit = "px" if shape.area_mm2 is None else "mm"
 
-    def size(name: str, decimals: int) -> str:
-        return f"{getattr(shape, f'{name}_{unit}'):.{decimals}f} {unit}"
+    def size(name: str) -> str:
+        value = getattr(shape, f"{name}_{unit}")
+        return f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f} {unit}"
 
     if isinstance(shape, Patch):
-        return f"{size('diameter', 0)} across"
-    return f"{size('length', 0)}, max {size('max_width', 2)}{' (mask)' if shape.note else ''}"
+        return f"{size('diameter')} across"
+    return f"{size('length')} long, {size('max_width')} wide{' (mask)' if shape.note else ''}"
 
 
 def _sheet(panels: dict[str, Image.Image]) -> Image.Image:

@@ -37,7 +37,12 @@ class ScaleHint:
             return Scale.from_points((x1, y1), (x2, y2), length_mm)
         return Scale.uniform(self.mm_per_px) if self.mm_per_px else None
 
-    def scale(self, photo_file: Path | None, photo: Photo | None) -> Scale | None:
+    def scale(self, size: tuple[int, ...], photo_file: Path | None, photo: Photo | None) -> Scale | None:
+        """The scale of an image of this height and width."""
+        if self.points and max(self.points[:4]) > max(size):
+            raise ValueError(
+                f"the two points are not both within its {size[1]}×{size[0]} px; was it resized?"
+            )
         if self.marker_mm and photo is not None:
             return find_marker(photo, self.marker_mm)
         if self.distance_mm and photo_file:

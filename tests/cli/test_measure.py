@@ -109,6 +109,13 @@ def test_a_marker_gives_millimetres_and_a_photo_without_one_stays_in_pixels():
     assert "b.png: measured in pixels only" in said
 
 
+def test_points_from_a_larger_photo_give_no_millimetres():
+    save("a.png", CRACK)
+    (row,), said = measure("a.png", "--points", 100, 50, 900, 60, 200, status=1)
+    assert row["length_mm"] == ""
+    assert "not both within its 140×90 px" in said
+
+
 def test_a_table_comes_before_the_scale_given_for_all():
     save("masks/a.png", CRACK), save("masks/b.png", CRACK)
     Path("scales.csv").write_text("image;mm_per_px\na.jpg;0,2\nlost.jpg;1\n")
