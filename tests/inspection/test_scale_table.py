@@ -19,6 +19,7 @@ def hints(tmp_path):
     "text",
     [
         "image,mm_per_px\na.jpg,0.125\n",
+        "image,mm_per_px\na.jpg,\uff10\uff0e\uff11\uff12\uff15\n",  # from a Chinese keyboard
         "\ufeffImage;MM per px\r\nA.JPG;0,125\r\n;\r\n",
         'Bridge 7, pier 2\n\nphoto, remark, mm/px\n a , "wet, dark", "0,125"\n',
         "mm_per_px\tfile name\n0.125 mm\tC:\\survey\\photos\\a.jpg\n",
