@@ -1,6 +1,7 @@
 """`cbsnet measure` and `cbsnet marker`."""
 
 import math
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -131,13 +132,17 @@ def _measure_all(measuring: "Measuring") -> tuple[list["Row"], int, bool]:
             failures.append(f"{file.path}: measured in pixels only, as {trouble}")
     if measuring.table and (unused := measuring.table.unused):
         _say(f"Rows of {measuring.table.path} that fit no mask: {', '.join(unused)}")
-    for cause in failures:
-        error_console.print(_printable(cause), style="red")
+    complain(failures)
     return rows, done, bool(failures)
 
 
 def _say(text: str) -> None:
     console.print(_printable(text))
+
+
+def complain(failures: Iterable[object]) -> None:
+    for failure in failures:
+        error_console.print(_printable(str(failure)), style="red")
 
 
 def _printable(text: str) -> str:

@@ -78,6 +78,14 @@ def mesh(rng: Generator) -> Case:
     return _union(strokes)
 
 
+def zigzag(rng: Generator) -> Case:
+    """Straight pieces of 15 to 30 px that turn by 30° to 90°."""
+    turns = np.radians(rng.uniform(15, 45, 10)) * (-1) ** np.arange(10)
+    headings = np.repeat(rng.uniform(0, 2 * np.pi) + turns, (rng.uniform(15, 30, 10) / STEP).astype(int))
+    points = follow(headings)
+    return _union([Stroke(points + _MIDDLE - points.mean(axis=0), np.full(len(points), rng.uniform(1.5, 6)))])
+
+
 def ragged_edges(rng: Generator) -> Case:
     stroke = _any_stroke(rng, rng.uniform(5, 12))
     return Case.of([stroke], stroke.mask(roughness=0.6 * texture(1, rng)))
@@ -133,4 +141,5 @@ FORMS: dict[str, Callable[[Generator], Case]] = {
     "Running off the photo": off_the_photo,
     "Rounded ends": rounded_ends,
     "One pixel wide": one_pixel_wide,
+    "Zigzags": zigzag,
 }

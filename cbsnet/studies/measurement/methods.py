@@ -1,4 +1,4 @@
-"""The three ways of measuring that the benchmark compares."""
+"""The three ways of measuring that the benchmark compares, in px, or in mm if a case has a scale."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -22,14 +22,19 @@ def count_pixels(case: Case) -> Sizes:
     skeleton = skeletonize(case.mask)
     length = int(np.count_nonzero(skeleton)) or 1
     widths = 2 * distance_transform_edt(case.mask)[skeleton]
-    return Sizes(length, np.count_nonzero(case.mask) / length, widths.max(initial=0))
+    k = case.scale.pixel_areas(np.argwhere(case.mask)[:, ::-1]).mean() ** 0.5 if case.scale else 1
+    return Sizes(k * length, k * np.count_nonzero(case.mask) / length, k * widths.max(initial=0))
 
 
 def _measured(case: Case, method: str) -> Sizes:
-    cracks = measure_cracks(case.mask, case.photo, method=method)
-    length = sum(crack.length_px for crack in cracks)
-    area = sum(crack.length_px * crack.mean_width_px for crack in cracks)
-    return Sizes(length, area / max(length, 1), max((crack.max_width_px for crack in cracks), default=0))
+    cracks, unit = (
+        measure_cracks(case.mask, case.photo, case.scale, method=method),
+        "mm" if case.scale else "px",
+    )
+    lengths, means, maxima = (
+        np.array([getattr(crack, f"{size}_{unit}") for crack in cracks]) for size in Sizes._fields
+    )
+    return Sizes(lengths.sum(), lengths @ means / (lengths.sum() or 1), maxima.max(initial=0))
 
 
 METHODS: dict[str, Callable[[Case], Sizes]] = {

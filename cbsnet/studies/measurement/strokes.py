@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from measure import Scale
 from measure.curves import Floats, distances_along
 
 SIZE = 512
@@ -52,6 +53,7 @@ class Case:
     mean_width: float
     max_width: float
     photo: NDArray[np.uint8] | None = None
+    scale: Scale | None = None  # with one, the sizes are in mm
 
     @classmethod
     def of(cls, strokes: list[Stroke], mask: NDArray[np.bool_], photo: NDArray | None = None) -> "Case":

@@ -1,8 +1,7 @@
-"""The benchmark's tables, as Markdown."""
+"""The benchmark's tables."""
 
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import cv2
@@ -15,23 +14,15 @@ from cbsnet.studies.measurement.awkward import FORMS
 from cbsnet.studies.measurement.methods import METHODS
 from cbsnet.studies.measurement.profiles import Profile, held_out
 from cbsnet.studies.measurement.strokes import Case, hairlines, single_cracks
+from cbsnet.studies.tables import Column, Table
 from measure import find_marker, measure_cracks
 from measure.curves import Floats
 
 LENGTH, MEAN_WIDTH, MAX_WIDTH = range(3)
 
 
-@dataclass(frozen=True)
-class Table:
-    title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-
-    def __str__(self) -> str:
-        sizes = [max(map(len, column)) for column in zip(self.header, *self.rows, strict=True)]
-        rows = [self.header, ["-" * size for size in sizes], *self.rows]
-        lines = ["| " + " | ".join(map(str.ljust, row, sizes)) + " |" for row in rows]
-        return "\n".join([self.title, "", *lines, ""])
+def _table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
+    return Table(title, list(map(Column, header)), rows)
 
 
 def errors(cases: Sequence[Case], method: str) -> Floats:
@@ -55,7 +46,7 @@ def drawn_table(count: int, rng: Generator) -> Table:
     from_mask = {LENGTH: "Length, %", MEAN_WIDTH: "Mean width, px", MAX_WIDTH: "Maximum width, px"}
     from_photo = {MEAN_WIDTH: "Hairlines: mean width, px", MAX_WIDTH: "Hairlines: maximum width, px"}
     rows = _rows(list(single_cracks(count, rng)), from_mask) + _rows(list(hairlines(count, rng)), from_photo)
-    return Table(f"Synthetic cracks, {count} of each kind", ["Mean error (worst)", *METHODS], rows)
+    return _table(f"Synthetic cracks, {count} of each kind", ["Mean error (worst)", *METHODS], rows)
 
 
 def awkward_table(count: int, rng: Generator) -> Table:
@@ -71,7 +62,7 @@ def awkward_table(count: int, rng: Generator) -> Table:
         "Ours: mean width, px",
         "Ours: maximum, px",
     ]
-    return Table(f"Synthetic awkward forms, {count} of each", header, rows)
+    return _table(f"Synthetic awkward forms, {count} of each", header, rows)
 
 
 def marker_table(count: int, rng: Generator) -> Table:
@@ -85,7 +76,7 @@ def marker_table(count: int, rng: Generator) -> Table:
             wrong.append(100 * abs(np.array([flat.length_mm, ours.length_mm, ours.mean_width_mm]) / true - 1))
         rows.append([f"{tilt}° tilt", *map(_cell, np.transpose(wrong))])
     header = ["Mean error (worst), %", "One factor k: length", "Ours: length", "Ours: mean width"]
-    return Table(f"Synthetic scenes with a marker, {count} at each tilt", header, rows)
+    return _table(f"Synthetic scenes with a marker, {count} at each tilt", header, rows)
 
 
 def profile_tables(profiles: Sequence[Profile]) -> list[Table]:
@@ -115,8 +106,8 @@ def profile_tables(profiles: Sequence[Profile]) -> list[Table]:
     noted = sum(bool(crack.note) for crack in cracks)
     title = f"Real profiles; {noted} could not be read, and count with their mask's width"
     return [
-        Table(title, ["Mean error, px", *METHODS, "Within our uncertainty"], rows),
-        Table(
+        _table(title, ["Mean error, px", *METHODS, "Within our uncertainty"], rows),
+        _table(
             "Real profiles, each group with constants refitted on the others",
             ["Held out", "Mean error, px", "Within the uncertainty"],
             refits,
@@ -133,7 +124,9 @@ def _seconds(work: Callable[[], object]) -> float:
 def _timings(label: str, masks: Iterable[NDArray[np.bool_]]) -> list[str]:
     cases = (Case(mask, 0, 0, 0) for mask in masks)
     seconds = np.array([[_seconds(partial(method, case)) for method in METHODS.values()] for case in cases])
-    return [label, *(f"{mean:.3f}" for mean in seconds.mean(axis=0))]
+    lead = seconds[:, 1] / seconds[:, 2]
+    spread = f"{np.median(lead):.1f}×" + (f" ({lead.min():.1f}×)" if len(lead) > 1 else "")
+    return [label, *(f"{mean:.3f}" for mean in seconds.mean(axis=0)), spread]
 
 
 def many_cracks(count: int, rng: Generator) -> NDArray[np.bool_]:
@@ -155,4 +148,4 @@ def speed_table(count: int, real_masks: Iterable[NDArray[np.bool_]] | None, rng:
     ]
     if real_masks is not None:
         rows.insert(0, _timings("The masks given", real_masks))
-    return Table("Speed", ["Seconds for a mask", *METHODS], rows)
+    return _table("Speed", ["Seconds for a mask", *METHODS, "Ours against pixel count: median (least)"], rows)
