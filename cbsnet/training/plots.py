@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
@@ -43,12 +44,16 @@ def plot_history(path: Path, history: Mapping[str, Sequence[Any]], title: str) -
 
 
 def plot_confusion(path: Path, counts: NDArray[np.int64], names: Sequence[str]) -> None:
+    side = 3 + 0.55 * len(names)
+    figure = Figure(figsize=(side + 0.5, side), layout="constrained")
+    draw_confusion(figure.subplots(), counts, names)
+    save_figure(path, figure)
+
+
+def draw_confusion(axes: Axes, counts: NDArray[np.int64], names: Sequence[str]) -> None:
     """Each row shows where one true class went."""
     totals = counts.sum(axis=1, keepdims=True)
     shares = counts / np.maximum(totals, 1)
-    side = 3 + 0.55 * len(names)
-    figure = Figure(figsize=(side + 0.5, side), layout="constrained")
-    axes = figure.subplots()
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     axes.set_xticks(range(len(names)), names, rotation=30, ha="right")
     axes.set_yticks(range(len(names)), names)
@@ -56,7 +61,6 @@ def plot_confusion(path: Path, counts: NDArray[np.int64], names: Sequence[str]) 
     for (row, column), share in np.ndenumerate(shares):
         text = f"{share:.1%}" if totals[row] else "n/a"
         axes.text(column, row, text, ha="center", va="center", color="white" if share > 0.5 else "black")
-    save_figure(path, figure)
 
 
 def sheet_row(example: Example, predicted: Mask) -> SheetRow:
