@@ -1,6 +1,7 @@
 """Sums over a batch that several processes share, so that they compute what one process would."""
 
 import torch
+from timm.layers import convert_sync_batchnorm
 from torch import Tensor, distributed, nn
 from torch.autograd.function import FunctionCtx
 
@@ -27,8 +28,12 @@ class _SharedBatchNorm(nn.BatchNorm2d):
     """What SyncBatchNorm does on GPUs, for CPUs."""
 
     def forward(self, features: Tensor) -> Tensor:
-        if not self.training:
-            return super().forward(features)
+        features = self._normalise(features) if self.training else super().forward(features)
+        for layer in self.children():  # timm keeps dropout and activation inside its norms
+            features = layer(features)
+        return features
+
+    def _normalise(self, features: Tensor) -> Tensor:
         pixels = features.float().movedim(1, -1)
         count = batch_total(torch.tensor(pixels[..., 0].numel()))
         mean = batch_total(pixels.sum(dim=(0, 1, 2))) / count
@@ -46,8 +51,8 @@ class _SharedBatchNorm(nn.BatchNorm2d):
 def share_batch_norms(network: nn.Module, device: torch.device) -> nn.Module:
     """Make batch normalisation take its statistics from the whole batch, not from one process's share."""
     if device.type == "cuda":
-        return nn.SyncBatchNorm.convert_sync_batchnorm(network)
+        return convert_sync_batchnorm(network)  # PyTorch's own would drop the activations in timm's norms
     for layer in network.modules():
-        if type(layer) is nn.BatchNorm2d:
+        if isinstance(layer, nn.BatchNorm2d):
             layer.__class__ = _SharedBatchNorm
     return network

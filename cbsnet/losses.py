@@ -74,8 +74,8 @@ class WeightedLosses:
     def __post_init__(self) -> None:
         if unknown := sorted(set(self.weights) - set(self.terms)):
             raise UserError(f"There is no loss '{unknown[0]}'. The losses are {', '.join(self.terms)}.")
-        if not any(self.weights.values()):
-            raise UserError("At least one of loss.weights must be above 0.")
+        if min(self.weights.values()) < 0 or not any(self.weights.values()):
+            raise UserError("loss.weights must be 0 or more, and not all 0.")
 
     def __call__(self, logits: Tensor, masks: Tensor) -> dict[str, Tensor]:
         return {

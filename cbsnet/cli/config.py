@@ -26,7 +26,7 @@ CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.
 
 # Hydra's grammar trips on the spaces, commas and Chinese in paths and labels, so these go round it.
 _DATA_SET = r"(data|mix\.\w+)\."
-_PATH_KEY = re.compile(rf"run_dir|model\.pretrained|{_DATA_SET}root")
+_PATH_KEY = re.compile(rf"run_dir|runs|model\.pretrained|{_DATA_SET}root")
 _NAMES_KEY = re.compile(rf"{_DATA_SET}(classes|labelled|exclude|label_map|source_pattern|name)")
 
 _PLAIN_TYPES: dict[type, tuple[tuple[type, ...], str]] = {
@@ -41,7 +41,7 @@ def load_config(name: str, overrides: Sequence[str]) -> Config:
     for_hydra, literals = [], {}
     for override in overrides:
         key, equals, text = override.partition("=")
-        if not equals and not key.startswith("~"):
+        if not equals and not re.match(r"~\w+\.", key):
             raise UserError(f"'{override}' is not an override. Write key=value, in quotes if it has spaces.")
         if _PATH_KEY.fullmatch(key := key.lstrip("+")):
             literals[key] = _path_value(text)
@@ -50,6 +50,7 @@ def load_config(name: str, overrides: Sequence[str]) -> Config:
         else:
             for_hydra.append(override)
     config = _compose(name, for_hydra)
+    _refuse_idle_settings(name, config)
     for key, value in literals.items():
         *parents, leaf = key.split(".")
         section = config
@@ -59,6 +60,16 @@ def load_config(name: str, overrides: Sequence[str]) -> Config:
             raise UserError(f"{key} does not apply here. To use your own photos, add data=folder.")
         section[leaf] = section[leaf] | value if leaf == "label_map" else value
     return config
+
+
+def _refuse_idle_settings(name: str, config: Config) -> None:
+    """Hydra lets + add any key, such as +lr=0.1, though nothing would read it."""
+    primary = yaml.safe_load((CONFIGS / f"{name}.yaml").read_bytes())
+    groups = [group for entry in primary.get("defaults", []) if isinstance(entry, dict) for group in entry]
+    if idle := [key for key in config if key not in (*primary, *groups)]:
+        raise UserError(_no_such_setting(idle[0]))
+    if "mix" in config and not isinstance(config["mix"], dict):
+        raise UserError("Add a set to the mix with +data@mix.KEY=folder mix.KEY.root=DIR.")
 
 
 def _path_value(text: str) -> str | bool | None:

@@ -11,7 +11,7 @@ from cbsnet.data.drawn import drawn_set
 from cbsnet.data.readers import open_dataset
 from cbsnet.data.sample import LabelledSet, Problem
 from cbsnet.errors import UserError
-from cbsnet.training.run_data import Source
+from cbsnet.training.run_data import RunData, Source
 
 _MOST_PROBLEMS_SHOWN = 10
 
@@ -64,6 +64,16 @@ class _FolderSettings(_SetSettings):
         )
 
 
+def open_run_data(config: Mapping[str, Any]) -> RunData:
+    """The `data` of a run's config, with the sets of its `mix`."""
+    sources = {"": open_source(config["data"], "data")}
+    for key, values in config["mix"].items():
+        if not isinstance(values, Mapping):
+            raise UserError(f"Add a set to the mix with +data@mix.{key}=folder mix.{key}.root=DIR.")
+        sources[f"{key}:"] = open_source(values, f"mix.{key}")
+    return RunData(sources)
+
+
 def open_source(values: Mapping[str, Any], section: str) -> Source:
     """Open a set, say what it is and what was left out, and stop if any of its labels would mislead."""
     settings: _FolderSettings | _DrawnSettings
@@ -80,7 +90,8 @@ def open_source(values: Mapping[str, Any], section: str) -> Source:
     found = settings.open(section)
     origin = "built in, synthetic" if found.synthetic else found.format
     labelled = ", ".join(name for name in found.classes if name in found.labelled)
-    console.print(f"Data: {found.name} ({origin}), {len(found.samples)} photos, labelled for {labelled}")
+    shows = "free of defects" if found.defect_free else f"labelled for {labelled}"
+    console.print(f"Data: {found.name} ({origin}), {len(found.samples)} photos, {shows}")
     if warnings := [problem for problem in found.problems if problem.severity == "warning"]:
         console.print(_listed(warnings), style="yellow")
     if errors := [problem for problem in found.problems if problem.severity == "error"]:

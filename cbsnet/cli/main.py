@@ -47,11 +47,41 @@ def evaluate(overrides: Overrides = None) -> None:
 
 @app.command()
 @plain_errors()
+def compare(overrides: Overrides = None) -> None:
+    """Train and score the rows of a study, and write its tables and figures.
+
+    For example: study=losses data=folder data.root=DIR seeds=0,1,2 run_dir=OUT
+    """
+    from cbsnet.cli.compare import compare
+
+    compare(overrides or [])
+
+
+@app.command()
+def ablate(overrides: Overrides = None) -> None:
+    """Show what each module adds to CBS-Net. Short for: compare study=ablation."""
+    compare(["study=ablation", *(overrides or [])])
+
+
+@app.command()
+@plain_errors()
 def benchmark_training(overrides: Overrides = None) -> None:
     """Time the trainer against a plain float32 loop. Takes the overrides of train."""
     from cbsnet.cli.benchmark_training import benchmark_training
 
     benchmark_training(overrides or [])
+
+
+@app.command()
+@plain_errors()
+def benchmark_fps(overrides: Overrides = None) -> None:
+    """Measure the size and speed of the models. Needs no training and no download.
+
+    For example: models=cbsnet size=512 images=100 runs=TRAINED run_dir=OUT
+    """
+    from cbsnet.cli.benchmark_fps import benchmark_fps
+
+    benchmark_fps(overrides or [])
 
 
 app.command()(check.check)

@@ -28,11 +28,12 @@ def _percent(score: float | None) -> str:
     return "n/a" if score is None else f"{100 * score:.2f}"
 
 
-def print_scores(metrics: Mapping[str, Any]) -> None:
+def print_scores(metrics: Mapping[str, Any], part: str = "test") -> None:
     """Scores by class first, in a table for each set of classes, and then the overall ones."""
     synthetic = " (synthetic data)" if metrics["synthetic"] else ""
     console.print(
-        f"\nTest scores in %, on {metrics['photos']} photos of {metrics['data']}{synthetic}", style="bold"
+        f"\nScores in %, on {metrics['photos']} photos of {metrics['data']}{synthetic}, part: {part}",
+        style="bold",
     )
     by_classes: dict[tuple[str, ...], dict[str, Any]] = {}
     overall = Table(box=box.SIMPLE, show_header=False, show_edge=False)

@@ -68,6 +68,12 @@ class Crops:
     def _read(self, sample: Sample) -> Example:
         return read_example(sample, instances=self.instances, resize=self.side if self.resize else None)
 
+    def whole(self, sample: Sample) -> Example:
+        """The photo as validation sees it, again and again. Resizing a large one is done only once."""
+        if self.resize and math.prod(sample.size) > _MOST_PIXELS_READ_WHOLE:
+            return TiledExample(self.cache, sample, self._read).cropped(0, 0, self.side, self.side)
+        return self._read(sample)
+
     def _cut(self, pool: Pool, sample: Sample, rng: np.random.Generator) -> Example:
         costly = pool.drawn or math.prod(sample.size) > _MOST_PIXELS_READ_WHOLE
         whole = TiledExample(self.cache, sample, self._read) if costly else self._read(sample)
@@ -81,7 +87,8 @@ class Crops:
         corner = rng.integers(room + 1)
         if sample.present and rng.random() < self.defect_share:
             spots = whole.spots() if isinstance(whole, TiledExample) else defect_spots(whole)
-            corner = np.clip(_pick_spot(spots, rng) - rng.integers(span, size=2), 0, room)
+            if len(spots):  # a defect may lie wholly under an ignored region
+                corner = np.clip(_pick_spot(spots, rng) - rng.integers(span, size=2), 0, room)
         crop = whole.cropped(*corner.tolist(), *extent.tolist()).padded(span)
         return crop if span == self.side else crop.resized(self.side, self.side)
 

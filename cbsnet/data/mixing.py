@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cbsnet.data.classes import class_key
-from cbsnet.data.sample import IGNORE, Instance, LabelledSet, Mask, Photo, Sample
+from cbsnet.data.sample import BACKGROUND, IGNORE, Instance, LabelledSet, Mask, Photo, Sample
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +22,9 @@ class _Renumbered(Sample):
 
     def fingerprint(self) -> str:
         return self.original.fingerprint()
+
+    def labels_fingerprint(self) -> str:
+        return self.original.labels_fingerprint()
 
     def instances(self) -> list[Instance]:
         found = (
@@ -40,7 +43,9 @@ def joint_classes(sets: Iterable[LabelledSet]) -> tuple[str, ...]:
 
 
 def labelled_numbers(labelled_set: LabelledSet, classes: Sequence[str]) -> frozenset[int]:
-    """Which of `classes` the set labels."""
+    """Which of `classes` the set labels. Sound walls are known to be free of them all."""
+    if labelled_set.defect_free:
+        return frozenset(range(1, len(classes)))
     keys = {class_key(name) for name in labelled_set.labelled}
     return frozenset(number for number, name in enumerate(classes) if class_key(name) in keys)
 
@@ -49,7 +54,7 @@ def renumbered(
     labelled_set: LabelledSet, classes: Sequence[str], unlabelled: frozenset[int], prefix: str = ""
 ) -> list[Sample]:
     """The set's samples numbered by `classes`. Its other classes become background."""
-    new_numbers = {class_key(name): number for number, name in enumerate(classes)}
+    new_numbers = {class_key(name): number for number, name in enumerate(classes) if name != BACKGROUND}
     numbers = np.full(IGNORE + 1, IGNORE, np.uint8)
     numbers[: len(labelled_set.classes)] = [
         new_numbers.get(class_key(name), 0) for name in labelled_set.classes

@@ -74,6 +74,10 @@ class Sample(ABC):
         """Tells this photo from others, whatever it is called and wherever it lies."""
         return short_hash(self.photo().tobytes())
 
+    def labels_fingerprint(self) -> str:
+        """Changes when the labels are edited."""
+        return short_hash(self.mask().tobytes())
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -93,3 +97,7 @@ class LabelledSet:
     samples: Sequence[Sample]
     problems: Sequence[Problem] = ()
     synthetic: bool = False
+
+    @property
+    def defect_free(self) -> bool:
+        return not any(sample.present for sample in self.samples)

@@ -38,7 +38,11 @@ class TiledExample:
         self._sample = sample
         self._path = folder / f"{short_hash(ascii(sample.name).encode())}.zip"
         if not self._path.exists():
-            self._write(read(sample))
+            try:
+                self._write(read(sample))
+            except PermissionError:  # Windows will not replace what a quicker worker is already reading
+                if not self._path.exists():
+                    raise
 
     def _write(self, example: Example) -> None:
         height, width = example.labels.shape

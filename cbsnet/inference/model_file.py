@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import nn
 
 from cbsnet.errors import UserError
@@ -26,15 +26,17 @@ class ModelInfo:
     resize: int | None  # the side that photos are squeezed to, or None for full resolution
     tile: int  # the longest side that the network sees at once
     overlap: int  # of neighbouring tiles
+    untaught: tuple[
+        str, ...
+    ] = ()  # classes that only hold their number: no training photo had labels for them
     synthetic: bool = False  # trained on drawn photos alone
 
 
 def save_model(path: Path, network: nn.Module, info: ModelInfo) -> None:
     weights = {name: tensor.detach().cpu().contiguous() for name, tensor in network.state_dict().items()}
+    metadata = {"cbsnet": json.dumps({"format_version": FORMAT_VERSION, **asdict(info)})}
     with atomic_path(path) as partial:
-        save_file(
-            weights, partial, {"cbsnet": json.dumps({"format_version": FORMAT_VERSION, **asdict(info)})}
-        )
+        partial.write_bytes(save(weights, metadata))  # save_file would make it readable to its owner alone
 
 
 def load_model(path: Path) -> tuple[nn.Module, ModelInfo]:
@@ -65,7 +67,9 @@ def _read_info(path: Path) -> ModelInfo:
         fields = json.loads(file.metadata()["cbsnet"])
     if fields.pop("format_version") > FORMAT_VERSION:
         raise UserError(f"{path} was saved by a newer cbsnet. Upgrade to open it.")
-    return ModelInfo(**{**fields, "classes": tuple(fields["classes"])})
+    return ModelInfo(
+        **{name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
+    )
 
 
 def _network_class(architecture: str) -> type[nn.Module]:

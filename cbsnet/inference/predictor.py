@@ -77,4 +77,7 @@ class SemanticPredictor(Predictor):
         return resize_labels(squeezed, (photo.shape[0], photo.shape[1]))
 
     def _logits(self, tile: Photo) -> Tensor:
-        return self.network(self._batch_of_one(tile))[0]
+        logits = self.network(self._batch_of_one(tile))[0]
+        for name in self.info.untaught:
+            logits[self.classes.index(name)] = -torch.inf
+        return logits

@@ -2,15 +2,16 @@
 
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import cv2
 import torch
 from lightning_fabric import Fabric
 from torch import distributed
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, Dataset
 
 from cbsnet.errors import UserError
 from cbsnet.hardware import best_device, fastest_dtype, keep_freed_memory
@@ -47,19 +48,47 @@ class Processes:
 
     def on_first(self, action: Callable[[], T]) -> T:
         """Let the first process act for all. They all get its result, or its error."""
-        outcome: Any = None
-        if self.fabric.is_global_zero:
-            try:
-                outcome = action()
-            except (UserError, OSError) as error:
-                outcome = error
-        outcome = self.fabric.broadcast(outcome)
-        if isinstance(outcome, Exception):
-            raise outcome
-        return outcome
+        outcome = _result_or_error(action) if self.fabric.is_global_zero else None
+        return _raise_if_error(self.fabric.broadcast(outcome))
 
-    def loader(self, items: Any, **options: Any) -> DataLoader[Any]:
-        return DataLoader(items, num_workers=self.workers, worker_init_fn=_use_one_thread, **options)
+    def made_ahead(self, make: Callable[[Any], T], keys: Iterable[Any]) -> Iterator[T]:
+        """`make` of each key, in order, from the data workers."""
+        loader: DataLoader[Any] = DataLoader(
+            _Making(make),
+            sampler=keys,
+            batch_size=None,
+            collate_fn=_unchanged,
+            num_workers=self.workers,
+            worker_init_fn=_use_one_thread,
+            pin_memory=self.fabric.device.type == "cuda",
+        )
+        return map(_raise_if_error, loader)
+
+
+@dataclass(frozen=True)
+class _Making(Dataset[Any]):
+    make: Callable[[Any], Any]
+
+    def __getitem__(self, key: Any) -> Any:
+        return _result_or_error(partial(self.make, key))
+
+
+def _result_or_error(action: Callable[[], T]) -> T | Exception:
+    """An error that is to cross to another process goes as a value, which keeps its kind and its message."""
+    try:
+        return action()
+    except (UserError, OSError) as error:
+        return error
+
+
+def _raise_if_error(outcome: Any) -> Any:
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
+
+
+def _unchanged(made: T) -> T:
+    return made
 
 
 def _use_one_thread(_worker: int) -> None:
@@ -76,7 +105,8 @@ def launch(settings: DeviceSettings, batch_size: int) -> Processes:
     dtype = _dtype(settings.precision, torch.device(kind))
 
     gpus = torch.cuda.device_count() if kind == "cuda" else 0
-    devices = settings.devices or max(1, min(gpus, batch_size // settings.num_nodes))
+    linked = gpus if distributed.is_available() and distributed.is_nccl_available() else 1  # not on Windows
+    devices = settings.devices or max(1, min(gpus, linked, batch_size // settings.num_nodes))
     if devices * settings.num_nodes > batch_size:
         raise UserError(f"{batch_size} photos at a time are too few to give each process one.")
     if 0 < gpus < devices:
@@ -85,10 +115,16 @@ def launch(settings: DeviceSettings, batch_size: int) -> Processes:
     if kind == "cpu":
         keep_freed_memory()
     logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
-    fabric = Fabric(
-        accelerator=kind, devices=devices, num_nodes=settings.num_nodes, precision=_FABRIC_PRECISIONS[dtype]
-    )
-    fabric.launch()
+    try:
+        fabric = Fabric(
+            accelerator=kind,
+            devices=devices,
+            num_nodes=settings.num_nodes,
+            precision=_FABRIC_PRECISIONS[dtype],
+        )
+        fabric.launch()
+    except ValueError as error:  # they do not fit what torchrun or SLURM started
+        raise UserError(f"Check trainer.devices and trainer.num_nodes. {error}") from None
     # On a CPU, workers would only take cores from the network.
     spare_cores = 0 if kind == "cpu" else min(8, (os.cpu_count() or 1) // devices - 1)
     return Processes(fabric, dtype, max(0, spare_cores) if settings.workers is None else settings.workers)

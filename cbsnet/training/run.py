@@ -1,10 +1,13 @@
 """A whole run: from a claimed folder to the test scores of its best checkpoint."""
 
+import math
 import statistics
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+import torch
 from rich.progress import Progress
 from safetensors.torch import load_file
 from torch import nn
@@ -12,6 +15,9 @@ from torch.optim import Optimizer
 
 from cbsnet.data.augment import recipe
 from cbsnet.data.crops import Crops
+from cbsnet.data.examples import Example
+from cbsnet.data.sample import Sample
+from cbsnet.errors import UserError
 from cbsnet.training.plots import plot_history
 from cbsnet.training.processes import Processes
 from cbsnet.training.run_data import RunData, SavedSplit
@@ -20,6 +26,9 @@ from cbsnet.training.scoring import score
 from cbsnet.training.settings import InputSettings, TrainerSettings
 from cbsnet.training.task import Task
 from cbsnet.training.trainer import Trainer, TrainingData
+
+_VALIDATION_PIXELS = 64_000_000
+_FEWEST_VALIDATION_PHOTOS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +57,23 @@ class Run:
             cache=folder.cache,
         )
         val_crops = replace(train, pools=self.data.pools(split, "val"), recipe=recipe("none"))
-        return TrainingData(train, val_crops, self.data.part(split, "val"))
+        return TrainingData(train, val_crops, self._affordable(self.data.part(split, "val"), train))
+
+    def _affordable(self, val: list[Sample], train: Crops) -> list[Sample]:
+        """An even selection, where validating on every photo would take longer than the training between."""
+        steps = self.settings.steps_between_validations(train.epoch_length)
+        allowed = max(_VALIDATION_PIXELS, steps * self.settings.batch_size * train.side**2)
+        pixels = sum(train.side**2 if train.resize else math.prod(sample.size) for sample in val)
+        count = min(len(val), max(_FEWEST_VALIDATION_PHOTOS, len(val) * allowed // pixels))
+        return [val[n * len(val) // count] for n in range(count)]
+
+    def try_one_batch(self) -> None:
+        """Raises whatever a network, a task and a loss that do not fit together raise."""
+        labels = np.zeros((64, 64), np.int32)
+        labels[30:34] = 1 << 8 | 1
+        batch = self.task.collate([Example("trial", np.zeros((64, 64, 3), np.uint8), labels)])
+        with torch.no_grad():
+            self.task.losses(self.network.eval(), batch)
 
     def train_and_test(
         self, processes: Processes, folder: RunFolder, split: SavedSplit, progress: Progress
@@ -56,7 +81,10 @@ class Run:
         """Returns what it writes to metrics.json, whose presence marks a finished run."""
         test_samples = self.data.part(split, "test")
         trainer = Trainer(processes, self.task, self.network, self.make_optimiser, self.settings, folder)
-        state = trainer.fit(self.training_data(split, folder), progress)
+        try:
+            state = trainer.fit(self.training_data(split, folder), progress)
+        except torch.OutOfMemoryError:
+            raise UserError("The GPU ran out of memory. Lower trainer.batch_size or input.size.") from None
         trainer.network.load_state_dict(load_file(folder.best_model))
         tested = score(processes, self.task, trainer.network, test_samples, progress, folder.plots)
         metrics = {

@@ -1,13 +1,14 @@
 """Scoring a network on whole photos, each counted once however many processes share them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 from rich.progress import Progress
 from torch import nn
 
-from cbsnet.data.examples import read_example
+from cbsnet.data.examples import Example, read_example
 from cbsnet.data.sample import Sample
 from cbsnet.training.plots import plot_sheet, sheet_row
 from cbsnet.training.processes import Processes
@@ -24,14 +25,14 @@ def score(
     samples: Sequence[Sample],
     progress: Progress,
     plots: Path | None = None,
+    read: Callable[[Sample], Example] | None = None,
 ) -> Evaluator:
     """With a folder for `plots` this is a final scoring: thorough, and with pictures."""
     fabric, evaluator = processes.fabric, task.evaluator(thorough=plots is not None)
     most_shown = _SHEETS * _SHEET_ROWS if plots else 0
     shown = {samples[n * len(samples) // most_shown].name for n in range(most_shown)}
     mine = samples[fabric.global_rank :: fabric.world_size]
-    read = partial(read_example, resize=task.info.resize)
-    examples = processes.loader(mine, batch_size=None, collate_fn=read)
+    examples = _read_ahead(read or partial(read_example, resize=task.info.resize), mine)
 
     network.eval()
     rows = []
@@ -54,3 +55,13 @@ def score(
                 plots / f"predictions-{number}.jpg", rows[start : start + _SHEET_ROWS], task.info.classes
             )
     return pooled
+
+
+def _read_ahead(read: Callable[[Sample], Example], samples: Sequence[Sample]) -> Iterator[Example]:
+    """Decode the next photo while this one is predicted. A thread starts at once, unlike data workers."""
+    with ThreadPoolExecutor(1) as thread:
+        pending = [thread.submit(read, sample) for sample in samples[:1]]
+        for following in samples[1:]:
+            pending.append(thread.submit(read, following))
+            yield pending.pop(0).result()
+        yield from (last.result() for last in pending)

@@ -12,6 +12,11 @@ def _require_at_least(section: str, settings: object, **lowest: float) -> None:
             raise UserError(f"{section}.{name} must be at least {bound}, not {value}.")
 
 
+def _require_share(name: str, value: float) -> None:
+    if not 0 <= value <= 1:
+        raise UserError(f"{name} is a share from 0 to 1, not {value}.")
+
+
 @dataclass
 class DeviceSettings:
     accelerator: str
@@ -37,10 +42,14 @@ class TrainerSettings(DeviceSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         _require_at_least("trainer", self, max_steps=1, epochs=1, batch_size=1, validate_every=1)
-        _require_at_least("trainer", self, warmup=0, clip_norm=0, checkpoint_minutes=0)
+        _require_at_least("trainer", self, clip_norm=0, checkpoint_minutes=0)
+        _require_share("trainer.warmup", self.warmup)
 
     def total_steps(self, epoch_length: int) -> int:
         return self.max_steps or math.ceil(self.epochs * epoch_length / self.batch_size)
+
+    def steps_between_validations(self, epoch_length: int) -> int:
+        return self.validate_every or math.ceil(epoch_length / self.batch_size)
 
 
 @dataclass
@@ -55,4 +64,5 @@ class InputSettings:
     def __post_init__(self) -> None:
         if self.mode not in ("crop", "resize"):
             raise UserError(f"input.mode is crop or resize, not '{self.mode}'.")
-        _require_at_least("input", self, size=32, defect_share=0, overlap=0, tile=max(32, 2 * self.overlap))
+        _require_at_least("input", self, size=32, overlap=0, tile=max(32, 2 * self.overlap))
+        _require_share("input.defect_share", self.defect_share)

@@ -42,6 +42,10 @@ def rate_factor(step: int, total: int, warmup: float) -> float:
     return min(1, (step + 1) / max(1, warmup * total)) * (1 + math.cos(math.pi * step / total)) / 2
 
 
+def _batch(task: Task, crops: Crops, numbers: range) -> Any:
+    return task.collate([crops[number] for number in numbers])
+
+
 class Trainer:
     def __init__(
         self,
@@ -65,13 +69,14 @@ class Trainer:
         self._full_rates = [group["lr"] for group in optimiser.param_groups]
         self._wrapped, self._optimiser = fabric.setup(self.network, optimiser)
         self._saved_parts = {"network": network, "optimiser": optimiser, "scaler": fabric.strategy.precision}
+        self._val_batches: list[Any] = []
         self.state = TrainingState()
 
     def fit(self, data: TrainingData, progress: Progress) -> TrainingState:
         """Train to the last step, from the last checkpoint if there is one."""
         settings, is_first = self.settings, self.fabric.is_global_zero
         total = settings.total_steps(data.train.epoch_length)
-        validate_every = settings.validate_every or math.ceil(data.train.epoch_length / settings.batch_size)
+        validate_every = settings.steps_between_validations(data.train.epoch_length)
         if self.run.last_checkpoint.exists():
             self.state = load_checkpoint(self.run.last_checkpoint, self._saved_parts)
             self.processes.on_first(self._save_if_best)
@@ -95,21 +100,15 @@ class Trainer:
 
     def steps(self, crops: Crops, total: int) -> Iterator[dict[str, float]]:
         """Take the remaining steps, and yield the losses of each."""
-        for batch in self._batches(crops, range(self.state.step, total)):
+        shares = map(self._share, range(self.state.step, total))
+        for batch in self.processes.made_ahead(partial(_batch, self.task, crops), shares):
             torch.manual_seed(hash((crops.seed, self.state.step, self.fabric.global_rank)))
-            yield self._step(batch, total)
+            yield self._step(self.fabric.to_device(batch), total)
 
-    def _batches(self, crops: Crops, steps: range) -> Iterator[Any]:
-        """This process's share of each step's batch."""
+    def _share(self, step: int) -> range:
+        """The numbers of the examples that this process takes from a step's batch."""
         size, fabric = self.settings.batch_size, self.fabric
-        shares = (
-            range(step * size + fabric.global_rank, (step + 1) * size, fabric.world_size) for step in steps
-        )
-        pinned = fabric.device.type == "cuda"
-        loader = self.processes.loader(
-            crops, batch_sampler=shares, collate_fn=self.task.collate, pin_memory=pinned
-        )
-        return map(fabric.to_device, loader)
+        return range(step * size + fabric.global_rank, (step + 1) * size, fabric.world_size)
 
     def _step(self, batch: Any, total: int) -> dict[str, float]:
         factor = rate_factor(self.state.step, total, self.settings.warmup)
@@ -138,19 +137,26 @@ class Trainer:
                 )
         return values
 
-    def _validate(self, data: TrainingData, monitor: Monitor, progress: Progress) -> None:
+    def _validation_loss(self, data: TrainingData) -> float:
+        count = min(math.ceil(len(data.val) / self.settings.batch_size), _MOST_VALIDATION_BATCHES)
+        if not self._val_batches:
+            self._val_batches = [_batch(self.task, data.val_crops, self._share(n)) for n in range(count)]
         self._wrapped.eval()
-        steps = range(min(math.ceil(len(data.val) / self.settings.batch_size), _MOST_VALIDATION_BATCHES))
         with torch.no_grad():
             losses = [
-                self._finite_values(self.task.losses(self._wrapped, batch))
-                for batch in self._batches(data.val_crops, steps)
+                self.task.losses(self._wrapped, self.fabric.to_device(each)) for each in self._val_batches
             ]
-        evaluator = score(self.processes, self.task, self.network, data.val, progress)
+        return sum(sum(self._finite_values(each).values()) for each in losses) / count
+
+    def _validate(self, data: TrainingData, monitor: Monitor, progress: Progress) -> None:
+        loss = self._validation_loss(data)
+        evaluator = score(
+            self.processes, self.task, self.network, data.val, progress, read=data.val_crops.whole
+        )
         state, merit, scores = self.state, evaluator.merit(), evaluator.scores()
         if merit >= state.best_merit:
             state.best_step, state.best_merit, state.best_scores = state.step, merit, scores
-        monitor.validated(sum(sum(values.values()) for values in losses) / len(steps), merit, scores)
+        monitor.validated(loss, merit, scores)
 
     def _save_if_best(self) -> None:
         """Follows the checkpoint that names this step the best, and is redone if a kill came between."""

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from cbsnet.cli.config import CONFIGS, load_config
 from cbsnet.cli.main import app
 from cbsnet.cli.train import build_run, train_config
 from cbsnet.data.drawn import drawn_set
+from cbsnet.data.palette import write_mask
 from cbsnet.training.run_folder import RunFolder
 from tests.helpers import TINY_RUN, write_drawn_folder
 
@@ -142,6 +144,53 @@ def test_a_public_set_trains_as_it_lies(public_data, tmp_path, name):
     assert read(tmp_path / "metrics.json")["test"]["pixel_accuracy"] > 0
 
 
+def test_a_model_is_scored_only_on_what_it_was_taught(tmp_path):
+    spalls, run = write_drawn_folder(tmp_path / "spalls", keep=[2]), tmp_path / "run"
+    assert command("train", *TINY_RUN, "data=folder", f"data.root={spalls}", f"run_dir={run}").exit_code == 0
+    assert command("evaluate", f"run_dir={run}", "data=drawn", "data.count=9", "data.size=64").exit_code == 0
+    assert read(run / "evaluations" / "drawn" / "metrics.json")["test"]["iou"]["crack"] is None
+    model = cbsnet.load(run)
+    model.network.head.bias.data[1] = 100
+    assert 1 not in model.predict(np.zeros((32, 32, 3), np.uint8))
+
+
+def test_a_run_keeps_its_split_as_photos_are_added_and_notices_edited_labels(tmp_path):
+    root, run = write_drawn_folder(tmp_path / "set", count=20), tmp_path / "run"
+    late = {path: path.read_bytes() for path in root.glob("*/photo1[2-9].png")}
+    for path in late:
+        path.unlink()
+    train = ["train", *TINY_RUN, "data=folder", f"data.root={root}", f"run_dir={run}"]
+    assert command(*train).exit_code == 0
+    for path, content in late.items():
+        path.write_bytes(content)
+    assert "8 photos are left out" in command(*train).output
+    assert command("evaluate", f"run_dir={run}", "part=all").exit_code == 0
+    assert read(run / "evaluations" / "set" / "metrics.json")["photos"] == 12
+    write_mask(root / "masks" / "photo03.png", np.eye(96, dtype=np.uint8))
+    assert "changed or gone, such as photo03" in command(*train).output
+
+
+def test_a_photo_that_fails_in_a_data_worker_is_named(tmp_path):
+    root = write_drawn_folder(tmp_path / "set")
+    for path in (root / "images").iterdir():
+        content = path.read_bytes()
+        path.write_bytes(content[:200] + bytes(500) + content[700:])
+    folder = ["data=folder", f"data.root={root}", "trainer.workers=1"]
+    result = command("train", *TINY_RUN, *folder, f"run_dir={tmp_path / 'run'}")
+    assert result.exit_code == 2
+    assert "damaged" in result.output and "Traceback" not in result.output
+
+
+def test_epochs_override_a_budget_of_steps():
+    settings = build_run(train_config([*TINY_RUN, "trainer.epochs=3"])).settings
+    assert settings.total_steps(epoch_length=16) == 8
+
+
+def test_validation_on_many_large_photos_is_bounded(tmp_path):
+    run = build_run(train_config([*TINY_RUN, "input.mode=crop", "data.count=1000", "data.size=2000"]))
+    assert len(run.training_data(run.data.new_split(), RunFolder(tmp_path)).val) == 16  # 64 MP
+
+
 def test_trains_on_a_mix_of_folders_under_awkward_names(tmp_path):
     cracks = write_drawn_folder(tmp_path / "裂缝 ${a}, (new)", keep=[1])
     spalls = write_drawn_folder(tmp_path / "spalls", seed=1, keep=[2])
@@ -171,6 +220,14 @@ def test_trains_on_a_mix_of_folders_under_awkward_names(tmp_path):
         (["model.pretrained=no-such.pth"], "model.pretrained=false"),
         (["optimiser.lr=-1"], "learning rate"),
         (["input.augment=wild"], "paper, strong, none"),
+        (["+lr=0.1"], "no setting lr"),
+        (["~seed"], "key=value"),
+        (["mix=folder"], "+data@mix.KEY"),
+        (["model.heads=7"], "do not work together"),
+        (["task=instance", "~loss=dice"], "do not work together"),
+        (["loss.weights.ce=-1"], "0 or more"),
+        (["loss=focal", "loss.terms.focal.alpha=[1,2]"], "1 value or 4"),
+        (["trainer.warmup=30"], "from 0 to 1"),
         (["photos"], "key=value"),
         (["seed=[1"], "Cannot read"),
     ],
@@ -218,6 +275,7 @@ def test_labels_need_no_quoting(text):
     assert config["data"]["classes"] == ["crack", "渗 水"]
 
 
-def test_the_training_benchmark_reports_a_ratio():
-    result = command("benchmark-training", *TINY_RUN, "trainer.max_steps=1")
-    assert float(result.output.split("The trainer is ")[1].split("×")[0]) > 0
+def test_the_training_benchmark_reports_the_ratio_of_its_two_speeds():
+    output = command("benchmark-training", *TINY_RUN, "trainer.max_steps=1").output
+    plain, ours, ratio = map(float, re.findall(r"([\d.]+)(?: crops|× as fast)", output))
+    assert ratio == pytest.approx(ours / plain, abs=0.02)

@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -91,6 +92,11 @@ def test_tiles_give_back_any_window(tmp_path):
     for window in [(0, 0, 600, 720), (255, 250, 2, 300), (512, 512, 88, 208)]:
         np.testing.assert_array_equal(tiled.cropped(*window).labels, whole.cropped(*window).labels)
         assert cv2.absdiff(tiled.cropped(*window).photo, whole.cropped(*window).photo).mean() < 1.5
+
+
+def test_a_defect_that_left_no_pixels_is_not_looked_for(tmp_path):
+    hidden = replace(array_sample("hidden", np.full((80, 80), IGNORE, np.uint8)), present=frozenset([1]))
+    assert (crops([Pool([hidden])], tmp_path, defect_share=1)[0].mask == IGNORE).all()
 
 
 def test_what_pads_a_small_photo_is_ignored(tmp_path):

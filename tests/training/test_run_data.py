@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from cbsnet.data.drawn import drawn_set
 from cbsnet.data.examples import read_example
 from cbsnet.errors import UserError
 from cbsnet.training.run_data import RunData, Source
@@ -8,9 +11,18 @@ from cbsnet.training.semantic import SemanticEvaluator
 from tests.helpers import array_sample, labelled_set
 
 
-def source(classes, labelled=None, count=5):
+def source(classes, labelled=None, count=5, photos=None):
     mask = np.array([[*range(len(classes)), 255]], np.uint8)
-    return Source(labelled_set([array_sample(f"photo{n}", mask) for n in range(count)], classes, labelled))
+    photos = np.random.default_rng(list(repr(photos or classes).encode())).integers(
+        256, size=(count, *mask.shape, 3)
+    )
+    return Source(
+        labelled_set(
+            [array_sample(f"photo{n}", mask, photos[n].astype(np.uint8)) for n in range(count)],
+            classes,
+            labelled,
+        )
+    )
 
 
 def first_of_each(data):
@@ -40,6 +52,29 @@ def test_predictions_of_an_unlabelled_class_are_not_false_alarms():
     sample, evaluator = first_of_each(data)[0], SemanticEvaluator(data.classes, None)
     evaluator.process(sample, read_example(sample), np.array([[2, 1, 1]], np.uint8))
     assert evaluator.scores()["iou"] == {"crack": 1, "spalling": None}
+
+
+def test_sound_walls_teach_against_every_class_and_add_none():
+    walls = source(("background",), labelled=["crack", "spalling", "rebar"])
+    data = RunData({"": source(("background", "crack", "leakage"), labelled=["leakage"]), "walls:": walls})
+    assert [sample.unlabelled for sample in first_of_each(data)] == [set(), set()]
+    assert data.untaught == ("crack",)
+
+
+def test_photos_that_two_sets_label_are_in_one_part():
+    cracks, spalls = (source(("background", name), count=40, photos="same") for name in ("crack", "spalling"))
+    split = RunData({"": cracks, "b:": replace(spalls, split_seed=1)}).new_split()
+    train, val, test = ({name.removeprefix("b:") for name in names} for names in split.values())
+    assert len(train | val | test) == len(train) + len(val) + len(test) == 40
+
+
+def test_drawn_photos_beside_real_ones_are_never_scored():
+    data = RunData({"": source(("background", "crack")), "drawn:": Source(drawn_set(count=20, size=64))})
+    drawn = {
+        part: sum(name.startswith("drawn:") for name in names) for part, names in data.new_split().items()
+    }
+    assert drawn == {"train": 20, "val": 0, "test": 0}
+    assert not data.synthetic
 
 
 def test_too_few_photos_are_refused():

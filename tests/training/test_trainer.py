@@ -89,7 +89,7 @@ def test_two_processes_train_as_one_does(tmp_path):
     alone, shared = RunFolder(tmp_path / "alone"), RunFolder(tmp_path / "shared")
     expected = train([*steady, f"run_dir={alone.path}"])
     output = finish("train", *steady, f"run_dir={shared.path}", "trainer.devices=2")
-    assert "2 × CPU" in output and output.count("Test scores") == 1
+    assert "2 × CPU" in output and output.count("Scores in %") == 1
     torch.testing.assert_close(
         load_file(shared.best_model), load_file(alone.best_model), rtol=0.01, atol=1e-3
     )

@@ -37,6 +37,9 @@ class DrawnSample(Sample):
     def fingerprint(self) -> str:
         return short_hash(repr((self.seed, self.size)).encode())
 
+    def labels_fingerprint(self) -> str:
+        return self.fingerprint()
+
 
 @lru_cache(maxsize=2)  # a photo and its mask are asked for one after the other
 def _drawing(sample: DrawnSample) -> tuple[Photo, Mask]:

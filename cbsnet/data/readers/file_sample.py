@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from cbsnet.data.classes import Numbering
@@ -10,6 +11,11 @@ from cbsnet.data.readers.reading import Marks, PhotoFile
 from cbsnet.data.sample import Instance, Mask, Photo, Sample, short_hash
 
 _FINGERPRINT_BYTES = 16384  # from the middle of a file, which is enough, and spares reading gigabytes
+
+
+@lru_cache(maxsize=8)  # one COCO file labels thousands of photos
+def _file_hash(path: Path, _modified: int) -> str:
+    return short_hash(path.read_bytes())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +42,9 @@ class FileSample(Sample):
         with self.photo_file.path.open("rb") as file:
             file.seek(length // 2)
             return short_hash(b"%d " % length + file.read(_FINGERPRINT_BYTES))
+
+    def labels_fingerprint(self) -> str:
+        return _file_hash(self.label_file, self.label_file.stat().st_mtime_ns)
 
     def pixel_counts(self) -> Mapping[int, int]:
         return self.marks.pixel_counts(self.numbering)
