@@ -7,7 +7,7 @@ from scipy.ndimage import map_coordinates
 
 Floats = NDArray[np.float64]
 
-_CORNER = 0.16  # radians turned within one smoothing scale; ragged edges turn a line by less
+_CORNER = 0.16  # radians turned within one smoothing scale; the pixel grid turns a line by less
 _FINEST = 0.6  # px; the smoothing scale at the sharpest corners
 
 
@@ -51,14 +51,17 @@ def smooth(values: Floats, scale: float | Floats, weights: Floats | None = None)
     return dpbsv(bands, (values.T * weights).T, lower=True)[1]
 
 
-def smooth_line(points: Floats, scale: float, weights: Floats | None = None) -> Floats:
-    """A smooth line that keeps its corners. Rounding them would shorten a zigzag by a tenth."""
-    line = smooth(points, scale, weights)
+def smooth_line(points: Floats, scale: float, weights: Floats | None = None, roughness: float = 1) -> Floats:
+    """A smooth line that keeps its corners. Rounding them would shorten a zigzag by a tenth.
+
+    Where the points are `roughness` times as noisy as pixels make them, a corner must be sharper to count.
+    """
+    line, corner = smooth(points, scale, weights), _CORNER * max(roughness, 1)
     for _ in range(3):
         turns = norms(line[2:] - 2 * line[1:-1] + line[:-2]) * scale
-        if turns.max(initial=0) < _CORNER:
+        if turns.max(initial=0) < corner:
             break
-        line = smooth(points, np.maximum(scale * _CORNER / np.maximum(turns, _CORNER), _FINEST), weights)
+        line = smooth(points, np.maximum(scale * corner / np.maximum(turns, corner), _FINEST), weights)
     return line
 
 

@@ -10,6 +10,7 @@ from measure.regions import Canvas
 
 _FEWEST = 3  # sections that give a branch a direction
 _GAP = 0.25  # the coverage at which a section has left the mask
+_ROUNDING = 0.6  # px by which the widths of smooth edges typically differ
 _SKELETON_WEIGHT = 0.02  # of the first guess, where no section can be trusted
 
 
@@ -24,7 +25,8 @@ class Sections:
 
 def cut_sections(canvas: Canvas, guess: Floats, radii: Floats) -> Sections | None:
     """Move a rough line to the middle of the mask and read the widths there. None if it is too short."""
-    radius, reach = float(np.sort(radii)[len(radii) // 2]), 1.25 * radii.max() + 3
+    radius, reach = _median(radii), 1.25 * radii.max() + 3
+    span = round(radius) + 2
     centres = smooth_line(resample(guess), 2 + 0.5 * radius)
     for _ in range(2):  # the first round straightens the normals of the second
         if len(centres) < _FEWEST:
@@ -34,10 +36,17 @@ def cut_sections(canvas: Canvas, guess: Floats, radii: Floats) -> Sections | Non
             return None
         kept = slice(rows[0], rows[-1] + 1)
         targets, weights = np.where(clean[:, None], middles, centres), np.where(clean, 1, _SKELETON_WEIGHT)
-        centres = smooth_line(targets[kept], 2.5 + 0.25 * radius, weights[kept])
-    square = clean[kept] & ~_near_corner(centres, round(radius) + 2)
+        # Ragged edges change the width as they shift the middle. A corner leaves it as it is.
+        roughness = _median(abs(widths[rows] - widths.take(rows + span, mode="clip")))
+        centres = smooth_line(targets[kept], 2.5 + 0.25 * radius, weights[kept], roughness / _ROUNDING)
+    square = clean[kept] & ~_near_corner(centres, span)
     rows = (square if square.sum() >= _FEWEST else clean[kept]).nonzero()[0]
     return Sections(centres, np.interp(np.arange(len(centres)), rows, widths[kept][rows]))
+
+
+def _median(values: Floats) -> float:
+    """The upper of two middle values. For short rows, `np.median` takes ten times as long."""
+    return float(np.sort(values)[len(values) // 2])
 
 
 def _near_corner(points: Floats, span: int) -> NDArray[np.bool_]:

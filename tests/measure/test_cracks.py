@@ -95,6 +95,13 @@ def test_a_zigzag_keeps_its_corners(run, rise, width):
     assert crack.length_px == approx(length, rel=0.02)
 
 
+def test_very_ragged_edges_make_no_corners():
+    rng, rows = np.random.default_rng(19), np.arange(60)[:, None] - 30
+    fields = [cv2.GaussianBlur(rng.normal(size=(60, 400)), (0, 0), 2) for _ in range(8)]
+    cracks = [measure_cracks(abs(rows) <= 10 + 2 * field / field.std()) for field in fields]
+    assert np.mean([max(crack.length_px for crack in found) for found in cracks]) < 400 * 1.01
+
+
 @pytest.mark.parametrize("width", [6, 12])
 def test_a_corner_is_no_widest_place(width):
     crack, _ = drawn([[(20 + 40 * step, 99 + step % 2 * 80) for step in range(9)]], width)
