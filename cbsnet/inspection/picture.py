@@ -103,7 +103,7 @@ def _summary(shape: Crack | Patch) -> str:
 
     if isinstance(shape, Patch):
         return f"{size('diameter')} across"
-    return f"{size('length')} long, {size('max_width')} wide{' (mask)' if shape.note else ''}"
+    return f"{size('length')}, max {size('max_width')}{' (mask)' if shape.note else ''}"
 
 
 def _sheet(panels: dict[str, Image.Image]) -> Image.Image:
