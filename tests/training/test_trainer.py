@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 
 from cbsnet.cli.train import train
 from cbsnet.training import trainer
-from cbsnet.training.run_folder import RunFolder, flatten
+from cbsnet.training.run_folder import RunFolder, flatten, read_json
 from tests.helpers import TINY_RUN
 
 # 3 photos to validate on and to test on, and a batch of 5: none divides evenly between two processes.
@@ -93,9 +93,8 @@ def test_two_processes_train_as_one_does(tmp_path):
     torch.testing.assert_close(
         load_file(shared.best_model), load_file(alone.best_model), rtol=0.01, atol=1e-3
     )
-    assert dict(flatten(json.loads(shared.metrics.read_text()))) == pytest.approx(
-        dict(flatten(expected)), abs=1e-3
-    )
+    assert dict(flatten(read_json(shared.metrics))) == pytest.approx(dict(flatten(expected)), abs=1e-3)
+    torch.testing.assert_close(read_json(shared.history), read_json(alone.history), rtol=0, atol=1e-3)
 
 
 def test_two_processes_count_each_photo_once(unbroken):
