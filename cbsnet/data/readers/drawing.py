@@ -11,7 +11,7 @@ from cbsnet.data.classes import Numbering
 from cbsnet.data.readers.shapes import Shape
 from cbsnet.data.sample import IGNORE, Instance, Mask
 
-_LAYERS = {"crack": 1, "rebar": 2}  # thin defects lie on top of areas, which are layer 0
+LAYERS = {"crack": 1, "rebar": 2}  # thin defects lie on top of areas, which are layer 0
 _LEAST_VISIBLE = 0.1  # a shape of which less shows counts as buried
 
 
@@ -33,13 +33,13 @@ class Drawing:
                 np.copyto(mask[patch.box], patch.class_id, where=patch.pixels)
             return mask
         layers = np.zeros(IGNORE + 1, np.uint8)
-        layers[: len(numbering.classes)] = [_LAYERS.get(name, 0) for name in numbering.classes]
+        layers[: len(numbering.classes)] = [LAYERS.get(name, 0) for name in numbering.classes]
         for patch in patches:
             erases = patch.class_id in (0, IGNORE)
             _paint(mask, patch, layers, layers.max() if erases else layers[patch.class_id])
         for patch in sorted(patches, key=lambda patch: -np.count_nonzero(patch.pixels)):
             if _is_buried(patch, mask):
-                _paint(mask, patch, layers, max(layers[patch.class_id], _LAYERS["crack"]))
+                _paint(mask, patch, layers, max(layers[patch.class_id], LAYERS["crack"]))
         return mask
 
     def instances(self, numbering: Numbering) -> list[Instance]:

@@ -1,5 +1,6 @@
 """Decoding a mask file to the values that its maker meant, whatever it was saved as."""
 
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,8 @@ Stored = int | tuple[int, ...]  # a pixel as it is in the array
 WHITE = 255
 _MOST_VALUES = 64  # a file with more was blurred
 _FAINT = 64  # lower levels are class numbers or noise, not a visible mark
+_NOISE = 8  # levels; so near to black or white, a pixel is black or white
+_GROUND_AREA, _GROUND_RIM = 0.75, 0.85  # the least shares that the ground has of a mask and of its edge
 _CRACK_REGION = 2  # in CrackForest's maps, which number the regions that cracks cut off as well
 
 
@@ -26,27 +29,50 @@ class Value(NamedTuple):
     colour: str | None = None  # in a colour or palette file
     entry: int | None = None  # its index in a palette
 
+    @property
+    def is_white(self) -> bool:
+        return self.grey is not None and WHITE - _NOISE < self.grey <= WHITE
+
 
 class Scan(NamedTuple):
     size: tuple[int, int]
     values: tuple[Value, ...]
     counts: tuple[int, ...]
+    ground: Value | None  # the value that the others seem to be drawn on
     threshold: int | None = None  # the brightness from which a pixel of a blurred mask is marked
 
 
 def read_pixels(path: Path, threshold: int | None = None) -> np.ndarray:
-    pixels, _, _ = _decode(path)
-    return pixels if threshold is None else cv2.inRange(_brightness(pixels), threshold, WHITE)
+    pixels, palette, _ = _decode(path)
+    if threshold is None:
+        return pixels
+    return cv2.inRange(_brightness(_as_shown(pixels, palette)), threshold, WHITE)
 
 
 def scan_mask(path: Path) -> Scan:
     """Which values a mask holds, and how often."""
     pixels, palette, lossy = _decode(path)
-    counts = _count(pixels)
-    if counts is None or (lossy and pixels.any()) or (palette is None and _is_blurred(pixels, counts)):
-        return _scan_blurred(path, pixels)
-    values = tuple(_value(stored, palette) for stored in counts)
-    return Scan(pixels.shape[:2], values, tuple(counts.values()))
+    counts = {_value(stored, palette): count for stored, count in _count(pixels).items()}
+    if not counts or (lossy and pixels.any()) or _is_blurred(pixels, palette, counts):
+        return _scan_blurred(path, _as_shown(pixels, palette))
+    return _scan(pixels, counts)
+
+
+def _scan(pixels: np.ndarray, counts: Mapping[Value, int], threshold: int | None = None) -> Scan:
+    """A large spall may fill a mask too, but it leaves sound concrete along the photo's edge."""
+    commonest = max(counts, key=counts.__getitem__)
+    is_ground = counts[commonest] > _GROUND_AREA * sum(counts.values())
+    if is_ground and commonest.grey != 0:
+        rim = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+        is_ground = np.mean(rim == commonest.stored) > _GROUND_RIM
+    ground = commonest if is_ground else None
+    return Scan(pixels.shape[:2], tuple(counts), tuple(counts.values()), ground, threshold)
+
+
+def _as_shown(pixels: np.ndarray, palette: bytes | None) -> np.ndarray:
+    if palette is None:
+        return pixels
+    return np.frombuffer(palette.ljust(3 * 256, b"\0"), np.uint8).reshape(-1, 3)[pixels]
 
 
 def _decode(path: Path) -> tuple[np.ndarray, bytes | None, bool]:
@@ -61,6 +87,8 @@ def _decode(path: Path) -> tuple[np.ndarray, bytes | None, bool]:
             pixels = _whole_numbers(np.asarray(image))
         elif image.mode in ("LA", "RGBA", "PA"):
             pixels = _without_alpha(np.asarray(image.convert("RGBA")))
+        elif image.format == "PNG" and image.tile[0].args == "RGB;16B":
+            pixels = _deep_colours(path, np.asarray(image))
         else:
             mode = "L" if image.mode in ("1", "L") else "RGB"
             pixels = np.asarray(image if image.mode == mode else image.convert(mode))
@@ -82,25 +110,31 @@ def _whole_numbers(levels: np.ndarray) -> np.ndarray:
     if levels.dtype.kind == "f" and (levels % 1).any():
         return cv2.convertScaleAbs(levels, alpha=WHITE / np.nanmax(levels))
     levels = levels.astype(np.int32).astype(np.uint16)  # -1, for "ignore", becomes 65535
-    levels[levels == 65535] = WHITE
-    return levels.astype(np.uint8) if levels.max() <= WHITE else levels
+    return levels if ((levels > WHITE) & (levels < 65535)).any() else levels.astype(np.uint8)
+
+
+def _deep_colours(path: Path, upper_bytes: np.ndarray) -> np.ndarray:
+    """Pillow drops the lower bytes of 16-bit colours, which is where class numbers are."""
+    if upper_bytes.any():
+        return upper_bytes
+    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
+    return np.array(cv2.imdecode(np.fromfile(path, np.uint8), flags), np.uint8)
 
 
 def _without_alpha(pixels: np.ndarray) -> np.ndarray:
-    """What is transparent is background. Black strokes on a clear layer are marks."""
-    colours, alpha = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB), pixels[..., 3]
+    """What is transparent is background. On plain black or white, or on the photo, alpha is the label."""
+    colours, alpha = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB), np.ascontiguousarray(pixels[..., 3])
     if alpha.min() == alpha.max():
-        return colours
-    opaque = (alpha > alpha.max() // 2).view(np.uint8)
-    marks = cv2.bitwise_and(colours, colours, mask=opaque)
-    return marks if marks.any() or opaque.mean() > 0.5 else opaque * np.uint8(WHITE)
+        return alpha if not alpha.any() and (colours == colours[0, 0]).all() else colours
+    marks = cv2.bitwise_and(colours, colours, mask=(alpha > alpha.max() // 2).view(np.uint8))
+    return alpha if not marks.any() or colours.min() == WHITE or not _count(colours - marks) else marks
 
 
-def _count(pixels: np.ndarray) -> dict | None:
-    """How often each value occurs; None for too many colours."""
+def _count(pixels: np.ndarray) -> dict:
+    """How often each value occurs; nothing if there are too many colours."""
     if pixels.ndim == 3:
         colours = Image.fromarray(pixels).getcolors(_MOST_VALUES)
-        return {colour: count for count, colour in colours} if colours else None
+        return {colour: count for count, colour in colours or ()}
     levels = 256**pixels.itemsize
     counts = cv2.calcHist([pixels], [0], None, [levels], [0, levels]).ravel()
     return {level: int(counts[level]) for level in counts.nonzero()[0].tolist()}
@@ -116,15 +150,27 @@ def _value(stored: Stored, palette: bytes | None = None) -> Value:
     return _value(tuple(colour))._replace(stored=stored, entry=stored)
 
 
-def _is_blurred(pixels: np.ndarray, counts: dict) -> bool:
+def _is_blurred(pixels: np.ndarray, palette: bytes | None, values: Collection[Value]) -> bool:
     """Resizing and JPEG leave values that differ from pixel to pixel, where a class has runs of one."""
-    if len(counts) < (9 if pixels.ndim == 3 else 5) or sum(np.max(value) >= _FAINT for value in counts) < 3:
+    is_grey = all(value.grey is not None for value in values)
+    if len(values) < (3 if is_grey else 9):
         return False
-    grey = _brightness(pixels)
+    visible = sum(value.grey is None or value.grey >= _FAINT for value in values)
+    if visible < 2:
+        return False
+    grey = _brightness(_as_shown(pixels, palette))
+    between = (grey >= _NOISE) & (grey <= int(grey.max()) - _NOISE)
+    if len(values) < 5 or visible < 3:
+        return _is_fringe(grey, between)
     inner = grey[:-1, :-1]
-    between = (inner > 0) & (inner < grey.max())
-    steady = between & (inner == grey[1:, :-1]) & (inner == grey[:-1, 1:])
-    return len(counts) > _MOST_VALUES or bool(np.count_nonzero(steady) < 0.3 * np.count_nonzero(between))
+    steady = between[:-1, :-1] & (inner == grey[1:, :-1]) & (inner == grey[:-1, 1:])
+    return len(values) > _MOST_VALUES or bool(np.count_nonzero(steady) <= 0.3 * np.count_nonzero(between))
+
+
+def _is_fringe(grey: np.ndarray, between: np.ndarray) -> bool:
+    """A level or two may be thin classes, unless they lie just where the darkest meets the brightest."""
+    step = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    return bool(between.any() and np.mean(step[between] == np.ptp(grey)) > 0.9)
 
 
 def _brightness(pixels: np.ndarray) -> np.ndarray:
@@ -145,9 +191,10 @@ def _scan_blurred(path: Path, pixels: np.ndarray) -> Scan:
         cause = "a photo, or several classes blended by JPEG or by resizing; export the mask again as PNG"
         raise BadFile(path, cause)
     threshold = min(peak, int(_brightness(np.array([[hue]], np.uint8))[0, 0])) // 2 + 1
-    marked = cv2.countNonZero(cv2.inRange(grey, threshold, WHITE))
-    values = _value(0), _value(hue)._replace(stored=WHITE)
-    return Scan(grey.shape, values, (grey.size - marked, marked), threshold)
+    marks = cv2.inRange(grey, threshold, WHITE)
+    marked = cv2.countNonZero(marks)
+    counts = {_value(0): grey.size - marked, _value(hue)._replace(stored=WHITE): marked}
+    return _scan(marks, {value: count for value, count in counts.items() if count}, threshold)
 
 
 def _common_hue(marks: np.ndarray) -> tuple[int, ...] | None:

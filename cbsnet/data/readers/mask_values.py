@@ -14,7 +14,6 @@ Mark = int | str  # a number, a colour that stands for none, or a class name
 
 _BLACK, _GREY, _VOC_BORDER = "#000000", "#808080", "#e0e0c0"
 _HIGHEST_INDEX = 63  # higher values are grey levels, chosen to be seen
-_MOST_MARKED = 0.75  # of all pixels; white that has more is the background
 
 
 def _voc_colour(index: int) -> str:
@@ -34,13 +33,10 @@ class Meanings:
     def __init__(self, scans: Sequence[Scan], settings: Settings) -> None:
         self.assumed: dict[str, str] = {}  # what was read into values that nothing names
         self._settings = settings
-        pixels: Counter[Value] = Counter()
-        for scan in scans:
-            for value, count in zip(scan.values, scan.counts, strict=True):
-                pixels[value] += count
-        self._by_index = _palettes_agree(pixels)
-        self._scheme = _colour_scheme({value.colour for value in pixels if self._goes_by_colour(value)})
-        self._ground = WHITE if self._is_on_white(pixels) else 0
+        values = {value for scan in scans for value in scan.values}
+        self._by_index = _palettes_agree(values)
+        self._scheme = _colour_scheme({value.colour for value in values if self._goes_by_colour(value)})
+        self._ground = WHITE if self._is_on_white(scans, values) else 0
         files = Counter(map(self._marks, (scan.values for scan in scans)))
         every = frozenset().union(*files)
         self._is_binary = len(every) == 1 or (every == {1, WHITE} and every not in files)
@@ -55,15 +51,27 @@ class Meanings:
             for value in values
         ]
 
-    def _is_on_white(self, pixels: Counter[Value]) -> bool:
+    def check_ground(self, scan: Scan, labels: Sequence[str]) -> None:
+        """A mask that is the other way round from the rest of its set would teach the wall as crack."""
+        if scan.ground is None or len(set(labels)) < 2:
+            return
+        spelling = self._spellings(scan.ground)[0]
+        label = labels[scan.values.index(scan.ground)]  # a value that the user mapped is its own label
+        if class_key(label) == "crack":
+            raise ValueError(
+                f"{spelling} stands for crack but seems to be its background; invert the mask, "
+                f"or map {spelling} to background or to crack"
+            )
+
+    def _is_on_white(self, scans: Sequence[Scan], values: Collection[Value]) -> bool:
         """Cracks never fill a set, so masks that are mostly white show them dark on white."""
         classes, label_map = self._settings.classes or DEFAULT_CLASSES, self._settings.label_map
         if "crack" not in classes or {str(WHITE), "#ffffff"} & label_map.keys():
             return False
-        if any(_is_index(value.grey) for value in pixels):
+        if any(_is_index(value.grey) for value in values):
             return False  # beside class numbers, white is "ignore"
-        white = sum(count for value, count in pixels.items() if self._mark(value) == WHITE)
-        return _MOST_MARKED * pixels.total() < white < pixels.total()
+        on_white = sum(scan.ground is not None and self._mark(scan.ground) == WHITE for scan in scans)
+        return 2 * on_white > len(scans) and not all(value.is_white for value in values)
 
     def _stated(self, value: Value, legend: Legend) -> str | None:
         spellings = self._spellings(value)
@@ -74,7 +82,7 @@ class Meanings:
         self, value: Value, values: Sequence[Value], legend: Legend, folder_class: str | None
     ) -> str:
         mark, spelling = self._mark(value), self._spellings(value)[0]
-        if mark == (0 if legend else self._ground):
+        if mark == (0 if "0" in legend else self._ground):
             return BACKGROUND
         if mark == IGNORED:
             return IGNORED
@@ -88,7 +96,7 @@ class Meanings:
             label = sole
         elif mark == WHITE and self._are_indices:
             label = IGNORED if self._white_is_border(values, bool(legend)) else sole
-        elif mark == 1 and self._is_binary and folder_class and not legend:
+        elif mark == 1 and self._is_binary and folder_class and not (legend or self._settings.classes):
             label = sole
         else:
             label = names.get(str(mark), spelling)
@@ -119,6 +127,8 @@ class Meanings:
             return IGNORED
         if value.entry is not None and self._by_index:
             return value.entry
+        if value.is_white:
+            return WHITE
         return self._scheme.get(str(value.colour), str(value.colour) if value.grey is None else value.grey)
 
     def _marks(self, values: Sequence[Value]) -> frozenset[Mark]:
@@ -143,7 +153,7 @@ def _palettes_agree(values: Collection[Value]) -> bool:
     """Optimisers give each file a palette of its own, and then only the colours mean something."""
     entries = {(value.entry, value.colour) for value in values if value.entry is not None}
     black = {index for index, colour in entries if colour == _BLACK}
-    if black and 0 not in black:
+    if (black and 0 not in black) or {colour for _, colour in entries} <= {_BLACK, "#ffffff"}:
         return False
     moved = len({colour for _, colour in entries} - {_BLACK}) < len(entries) - len(black)
     return not moved and len({index for index, _ in entries}) == len(entries)

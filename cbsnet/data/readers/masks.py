@@ -1,8 +1,8 @@
 """Photos with masks: an image or a MATLAB map for each photo, in VOC's layout or any other."""
 
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -11,13 +11,13 @@ import numpy as np
 from cbsnet.data.classes import Numbering, class_key
 from cbsnet.data.images import BadFile
 from cbsnet.data.readers import naming
-from cbsnet.data.readers.drawing import trimmed
+from cbsnet.data.readers.drawing import LAYERS, trimmed
 from cbsnet.data.readers.folder import Folder
 from cbsnet.data.readers.legends import Legends
 from cbsnet.data.readers.mask_files import Scan, read_pixels, scan_mask
 from cbsnet.data.readers.mask_values import Meanings
 from cbsnet.data.readers.reading import Labelled, PhotoFile, Reading, Settings, parsing
-from cbsnet.data.sample import DEFAULT_CLASSES, IGNORE, Instance, Mask, connected_instances
+from cbsnet.data.sample import BACKGROUND, DEFAULT_CLASSES, IGNORE, Instance, Mask, connected_instances
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,8 +50,9 @@ class Raster:
             return connected_instances(mask)
         objects, instances = read_pixels(self.object_map), []
         marked = (mask > 0) & (mask < IGNORE)
-        for number, value in np.unique(np.column_stack([mask[marked], objects[marked]]), axis=0).tolist():
-            instances.append(trimmed(Instance(number, 0, 0, (mask == number) & (objects == value))))
+        for number, *value in np.unique(np.column_stack([mask[marked], objects[marked]]), axis=0).tolist():
+            pixels = (mask == number) & (cv2.inRange(objects, tuple(value), tuple(value)) > 0)
+            instances.append(trimmed(Instance(number, 0, 0, pixels)))
         return instances
 
     def pixel_counts(self, numbering: Numbering) -> Mapping[int, int]:
@@ -62,22 +63,71 @@ class Raster:
         return counts
 
 
+@dataclass(frozen=True, slots=True)
+class Stack:
+    """A mask for each class, the topmost last."""
+
+    rasters: tuple[Raster, ...]
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.rasters[0].size
+
+    @property
+    def labels(self) -> set[str]:
+        return {label for raster in self.rasters for label in raster.labels}
+
+    def mask(self, numbering: Numbering) -> Mask:
+        mask = np.zeros(self.size, np.uint8)
+        for layer in (raster.mask(numbering) for raster in self.rasters):
+            np.copyto(mask, layer, where=layer > 0)
+        return mask
+
+    def instances(self, numbering: Numbering) -> list[Instance]:
+        return [instance for raster in self.rasters for instance in raster.instances(numbering)]
+
+    def pixel_counts(self, numbering: Numbering) -> Mapping[int, int]:
+        mask, numbers = self.mask(numbering), {numbering.numbers[label] for label in self.labels}
+        return {number: int(np.count_nonzero(mask == number)) for number in numbers - {0}}
+
+
 def read_masks(folder: Folder, settings: Settings) -> Reading:
     is_voc = any(mask.parent.name.lower().startswith("segmentationclass") for mask in folder.masks[:1])
     reading = Reading(folder, "VOC" if is_voc else "photos with masks")
     scanned = _scan_files(reading)
     meanings, legends = Meanings([scan for _, _, scan in scanned], settings), Legends(folder, first=1)
+    of_set = _class_named((folder.root.name,))
+    of_set = of_set if of_set in (settings.classes or DEFAULT_CLASSES) else None
+    by_photo: dict[PhotoFile, list[Raster]] = defaultdict(list)
     known: dict[tuple, tuple[str, ...]] = {}  # most files hold the same few values
     for file, photo, scan in scanned:
         with reading.noting_errors(), parsing(file):
-            if (kind := (scan.values, folder.folders(file))) not in known:
-                known[kind] = tuple(meanings.labels(scan.values, legends.of(file), _class_named(kind[1])))
-            raster = Raster(file, scan, known[kind], _object_map(file, scan, folder))
-            reading.found.append(Labelled(file, photo, raster))
+            if (kind := (scan.values, scan.ground, folder.folders(file))) not in known:
+                named = _class_named(folder.folders(file)) or of_set
+                labels = meanings.labels(scan.values, legends.of(file), named)
+                meanings.check_ground(scan, labels)
+                known[kind] = tuple(labels)
+            by_photo[photo].append(Raster(file, scan, known[kind], _object_map(file, scan, folder)))
+    for photo, rasters in by_photo.items():
+        stack = _stacked(rasters, folder) if len(rasters) > 1 else None
+        found = [Labelled(raster.file, photo, raster) for raster in rasters]
+        reading.found += [replace(found[0], marks=stack)] if stack else found
     if meanings.assumed:
         assumed = ", ".join(f"{value} = {name}" for value, name in sorted(meanings.assumed.items()))
         reading.warn(folder.root, f"nothing names the values in the masks; read as {assumed}")
     return reading
+
+
+def _stacked(rasters: Sequence[Raster], folder: Folder) -> Stack | None:
+    """The masks of one photo as one, if each shows only the class of its folder, as in `masks/crack`."""
+    by_class = {}
+    for raster in rasters:
+        name = _class_named(folder.folders(raster.file))
+        if name and raster.labels <= {name, BACKGROUND} and raster.size == rasters[0].size:
+            by_class[name] = raster
+    if len(by_class) < len(rasters):
+        return None
+    return Stack(tuple(by_class[name] for name in sorted(by_class, key=lambda name: LAYERS.get(name, 0))))
 
 
 def _scan_files(reading: Reading) -> list[tuple[Path, PhotoFile, Scan]]:
@@ -95,12 +145,13 @@ def _scan_files(reading: Reading) -> list[tuple[Path, PhotoFile, Scan]]:
 
 def _object_map(file: Path, scan: Scan, folder: Folder) -> Path | None:
     path = folder.object_map_for(file)
-    if path and read_pixels(path).shape != scan.size:
-        raise BadFile(path, "is not an index image of the same size as its class mask")
+    if path and read_pixels(path).shape[:2] != scan.size:
+        raise BadFile(path, "is not of the same size as its class mask")
     return path
 
 
 def _class_named(folders: tuple[str, ...]) -> str | None:
-    """The defect that two-valued masks show, where their folders name one, as in `spalling/masks`."""
-    named = {class_key(word) for folder in folders for word in naming.words(folder)} & {*DEFAULT_CLASSES[1:]}
+    """The defect that two-valued masks show: that of the nearest folder to name any, as `spalling/masks`."""
+    each = ({*map(class_key, naming.words(folder))} & {*DEFAULT_CLASSES[1:]} for folder in reversed(folders))
+    named = next(filter(None, each), set[str]())
     return named.pop() if len(named) == 1 else None

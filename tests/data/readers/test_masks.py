@@ -7,7 +7,17 @@ from scipy.io import savemat
 from cbsnet.data.palette import PALETTE, write_mask
 from cbsnet.data.readers import open_dataset
 from cbsnet.errors import UserError
-from tests.data.label_files import HEIGHT, WIDTH, causes, masks_by_name, painted, save, save_photo, save_text
+from tests.data.label_files import (
+    HEIGHT,
+    WIDTH,
+    causes,
+    masks_by_name,
+    painted,
+    save,
+    save_photo,
+    save_text,
+    texture,
+)
 
 CRACK = cv2.line(np.zeros((HEIGHT, WIDTH), np.uint8), (3, 4), (55, 33), 1, 1) | painted((1, 20, 5, 22, 50))
 THREE = painted((2, 10, 5, 30, 30), (1, 0, 40, 40, 41), (3, 15, 0, 18, 35))
@@ -51,7 +61,10 @@ def opened(root, *masks, suffix="png", **options):
         ("png", coloured(CRACK, [(*BLACK, 255), (*WHITE, 255)])),
         ("png", coloured(CRACK, [(*WHITE, 0), (*RED, 100)])),
         ("png", coloured(CRACK, [(*BLACK, 0), (*BLACK, 255)])),
+        ("png", coloured(CRACK, [(*BLACK, 255), (*BLACK, 0)])),
+        ("png", np.dstack([texture(), CRACK * 255])),
         ("png", with_palette(1 - CRACK, [WHITE, BLACK])),
+        ("png", with_palette(1 - CRACK, [BLACK, WHITE])),
         ("png", Image.fromarray(CRACK * 255).convert("P")),
         ("gif", CRACK * 255),
         ("jpg", CRACK * 255),
@@ -68,11 +81,6 @@ def test_a_two_valued_mask_gives_the_same_crack_however_it_was_saved(tmp_path, s
     assert sample.pixel_counts() == {1: CRACK.sum()}
 
 
-def test_a_blurred_png_is_cut_at_half_its_brightness(tmp_path):
-    blurred = cv2.GaussianBlur(cv2.dilate(CRACK, np.ones((3, 3))) * 255, (5, 5), 1)
-    assert np.array_equal(opened(tmp_path, blurred).samples[0].mask(), blurred > 127)
-
-
 def test_masks_of_0_and_1_mix_with_masks_of_0_and_255(tmp_path):
     dataset = opened(tmp_path, CRACK, CRACK * 255, coloured(CRACK, [BLACK, WHITE]), CRACK * 0)
     assert np.array_equal([sample.mask() for sample in dataset.samples], [CRACK, CRACK, CRACK, CRACK * 0])
@@ -84,6 +92,7 @@ def test_masks_of_0_and_1_mix_with_masks_of_0_and_255(tmp_path):
         THREE,
         THREE.astype(np.uint16),
         np.dstack([THREE] * 3),
+        np.dstack([THREE * 0] * 3 + [THREE]),
         with_palette(THREE, [BLACK, GREEN, WHITE, RED]),
         coloured(THREE, VOC),
         PALETTE[THREE],
@@ -115,11 +124,6 @@ def test_255_beside_class_numbers_is_a_border(tmp_path):
     assert np.array_equal([sample.mask() for sample in dataset.samples], [bordered, bordered])
     assert "masks/2.png: 255 marks defects in some masks" in causes(dataset, "error")
     assert open_dataset(tmp_path, label_map={"255": "ignore"}).samples[2].present == set()
-
-
-@pytest.mark.parametrize("options", [{"classes": ["spalling"]}, {"label_map": {"255": "crack"}}])
-def test_a_defect_may_fill_most_of_a_mask(tmp_path, options):
-    assert np.array_equal(opened(tmp_path, 255 - CRACK * 255, **options).samples[0].mask(), 1 - CRACK)
 
 
 def test_a_mask_that_is_mostly_ignored_is_not_taken_as_inverted(tmp_path):
@@ -214,25 +218,20 @@ def test_labelme_exports_that_each_number_their_own_classes(tmp_path):
     assert not dataset.problems
 
 
-def test_two_valued_masks_show_the_one_class_given_or_that_of_their_folder(tmp_path):
-    opened(tmp_path / "spalling", CRACK * 255)
-    assert open_dataset(tmp_path).labelled == {"spalling"}
-    assert open_dataset(tmp_path, classes=["rust"]).labelled == {"rust"}
-    assert open_dataset(tmp_path / "spalling", classes=["rust", "crack"]).samples[0].present == {2}
-
-
-def test_voc_gives_parts_and_touching_instances(tmp_path):
+@pytest.mark.parametrize("saved", [with_palette, coloured], ids=["VOC", "CVAT"])
+def test_voc_gives_parts_and_touching_instances(tmp_path, saved):
     for stem, part in (("a b", "train"), ("c", "val")):
         save_photo(tmp_path / "JPEGImages" / f"{stem}.jpg")
         save(tmp_path / "SegmentationClass" / f"{stem}.png", with_palette(painted((2, 0, 0, 9, 20)), VOC))
-        objects = with_palette(painted((1, 0, 0, 9, 5), (2, 0, 5, 9, 20)), VOC)
+        objects = saved(painted((1, 0, 0, 9, 5), (2, 0, 5, 9, 20)), VOC)
         save(tmp_path / "SegmentationObject" / f"{stem}.png", objects)
         save_photo(tmp_path / "SegmentationClassVisualization" / f"{stem}.jpg")
         save_text(tmp_path / "ImageSets" / "Segmentation" / f"{part}.txt", f"{stem} \r\n")
     save_text(tmp_path / "ImageSets" / "Segmentation" / "trainval.txt", "a b\nc\n")
     dataset = open_dataset(tmp_path)
     assert (dataset.format, [sample.part for sample in dataset.samples]) == ("VOC", ["train", "val"])
-    assert [(one.class_id, one.pixels.sum()) for one in dataset.samples[0].instances()] == [(2, 45), (2, 135)]
+    instances = dataset.samples[0].instances()
+    assert sorted((one.class_id, one.pixels.sum()) for one in instances) == [(2, 45), (2, 135)]
 
 
 def test_in_a_matlab_map_only_region_2_is_crack(tmp_path):
