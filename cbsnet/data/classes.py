@@ -1,6 +1,7 @@
 """Class names: when two are the same, and which number each gets."""
 
 import re
+import string
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -86,6 +87,9 @@ def check_classes(classes: Sequence[str]) -> tuple[str, ...]:
 
 def _target(label: str, classes: Sequence[str], label_map: Mapping[str, str]) -> str:
     """The name that a label stands for. The keys of `label_map` are class keys."""
-    key = class_key(label)
-    is_class = key == IGNORED or any(key == class_key(name) for name in classes)
+    key, keys = class_key(label), {*map(class_key, classes)}
+    unnumbered = class_key(key.rstrip(string.digits))  # `crack-2` is the second crack in its photo
+    if key not in keys and key not in label_map and unnumbered in keys - {BACKGROUND}:
+        key, label = unnumbered, unnumbered
+    is_class = key == IGNORED or key in keys
     return class_name(label_map.get(key, label if is_class else label_map.get(OTHER_LABELS, label)))

@@ -46,3 +46,10 @@ def test_a_star_maps_only_labels_that_are_no_class():
 def test_unusable_class_lists_are_refused(classes):
     with pytest.raises(UserError, match="classes"):
         number_classes([], classes, {})
+
+
+def test_a_numbered_label_is_its_class_unless_it_is_named():
+    labels = ["crack-1", "Crack2", "spall_3", "crack 9", "moss1"]
+    numbers = number_classes(labels, None, {"crack9": "ignore"}).numbers
+    assert [numbers[label] for label in labels] == [1, 1, 2, 255, 4]
+    assert number_classes(labels, ["crack", "crack2"], {}).numbers["Crack2"] == 2

@@ -4,6 +4,7 @@ import base64
 import json
 import math
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
@@ -100,6 +101,8 @@ def _read_shape(file: Path, entry: dict, line_width: float) -> Shape | Skipped:
     label = as_label(entry["label"])
     kind, points = entry.get("shape_type") or "polygon", as_points(entry["points"])
     group = None if entry.get("group_id") is None else str(entry["group_id"])
+    if "group_id" not in entry and re.search(r"-\d+$", label):  # as Labelme 3 tells instances apart
+        group = label
     if kind in _POLYGONS:
         return polygon(label, points, group)
     if kind in ("point", "points") or len(points) < 2:

@@ -248,3 +248,12 @@ def test_dacl10k_gives_our_three_classes_unless_more_are_asked_for(tmp_path):
     assert "Weathering" in causes(dataset, "warning")
     mask = open_dataset(tmp_path, classes=["crack", "spalling", "rebar", "weathering"]).samples[0].mask()
     assert np.array_equal(mask, np.where(expected, expected, painted((4, 0, 0, 30, 60))))
+
+
+def test_labelme_3_tells_instances_apart_by_a_number_in_the_label(tmp_path):
+    shapes = [
+        box(label, top, 0, top + 2, 9) for top, label in [(0, "crack-1"), (9, "crack-2"), (20, "crack-1")]
+    ]
+    save_labelled(tmp_path, "a", [{key: entry[key] for key in ("label", "points")} for entry in shapes])
+    [sample] = open_dataset(tmp_path).samples
+    assert [(one.class_id, one.pixels.sum()) for one in sample.instances()] == [(1, 36), (1, 18)]
