@@ -11,6 +11,10 @@ from cbsnet.data.readers import naming
 from cbsnet.data.readers.roles import Shelf, shelf_roles
 from cbsnet.errors import UserError
 
+_TEXT_LABELS = (".json", ".txt")
+_OBJECT_FOLDERS = ("segmentationobject", "segmentationobjectpng")
+_LAYOUT_FOLDERS = ("default", "json", "jsons")  # CVAT's only part, and where people move Labelme's files
+
 
 class Folder:
     """Given a file in place of a folder, it lists the files that may belong with that one."""
@@ -32,6 +36,11 @@ class Folder:
         self._others_by_key: dict[str, list[Path]] = {}
         self._places: set[frozenset[str]] = set()  # that hold photos
         self._sort_images(self.files(*sorted(IMAGE_SUFFIXES)))
+        self._labelled_places = {
+            naming.place(self.folders(file))
+            for file in self.files(*_TEXT_LABELS)
+            if self.key(file) in self.photos_by_key
+        }
 
     def files(self, *suffixes: str) -> list[Path]:
         return [path for suffix in suffixes for path in self._by_suffix[suffix]]
@@ -53,8 +62,12 @@ class Folder:
         return self._folders[parent]
 
     def key(self, path: Path) -> str:
-        """Labelme exports each photo to a folder of its name, as `img.png` and `label.png`."""
-        return naming.pairing_key(path.stem) or naming.pairing_key(path.parent.name.removesuffix("_json"))
+        return naming.pairing_key(path.stem) or naming.pairing_key(self.home(path))
+
+    def home(self, path: Path) -> str:
+        """The folder that names a file called just `img` or `label`, as in Labelme's exports, if one does."""
+        names = (name for name in reversed(self.folders(path)) if naming.place((name,)))
+        return next(names, "").removesuffix("_json")
 
     def photo_for(self, label_file: Path, key: str | None = None) -> Path | None:
         """The nearest photo with the name of this label file, or with the given key."""
@@ -70,9 +83,9 @@ class Folder:
 
     def object_map_for(self, mask: Path) -> Path | None:
         """VOC's map of the instances in a class mask."""
-        others = self._others_by_key.get(self.key(mask), ())
-        names = ("segmentationobject", "segmentationobjectpng")
-        return self._nearest([path for path in others if naming.normal(path.parent.name) in names], mask)
+        others = [path for path in self._others_by_key.get(self.key(mask), ()) if path != mask]
+        maps = [path for path in others if naming.normal(path.parent.name) in _OBJECT_FOLDERS]
+        return self._nearest(maps, mask) if maps else None
 
     def _nearest(self, images: Sequence[Path], label_file: Path) -> Path | None:
         here = self.folders(label_file)
@@ -81,13 +94,20 @@ class Folder:
             images = [path for path in images if naming.part_named(self.folders(path)) in (part, None)]
         if (place := naming.place(here)) and place in self._places:  # not a namesake from another site
             images = [path for path in images if place <= naming.place(self.folders(path))]
-        if len(images) < 2:
-            return next(iter(images), None)
-        ranked = sorted((self.distance(path, label_file), path) for path in images)
-        if ranked[0][0] == ranked[1][0]:
-            first, second = (self.relative(path) for _, path in ranked[:2])
-            raise BadFile(label_file, f"could be for {first} or {second}; remove or exclude one of them")
-        return ranked[0][1]
+        if len(images) > 1:
+            ranked = sorted((self.distance(path, label_file), path) for path in images)
+            images = [path for _, path in ranked]
+            if ranked[0][0] == ranked[1][0]:
+                first, second = map(self.relative, images[:2])
+                raise BadFile(label_file, f"could be for {first} or {second}; remove or exclude one of them")
+        return images[0] if images and not self._is_of_another_site(images[0], label_file) else None
+
+    def _is_of_another_site(self, photo: Path, label_file: Path) -> bool:
+        """A folder of photos that has its own label files takes none from an unrelated folder."""
+        if label_file.suffix.lower() not in _TEXT_LABELS:
+            return False
+        there, here = naming.place(self.folders(photo)), naming.place(self.folders(label_file))
+        return bool(here and there) and here.isdisjoint(there) and there in self._labelled_places
 
     def distance(self, photo: Path, label_file: Path) -> tuple[bool, int, int, bool]:
         """Orders the photos that a label file could be for, and the label files of one photo."""
@@ -117,8 +137,9 @@ class Folder:
     def _sort_images(self, images: Sequence[Path]) -> None:
         shelves: dict[Shelf, list[Path]] = {}
         keys: dict[Shelf, list[str]] = defaultdict(list)
+        stems = {naming.normal(path.stem) for path in images}
         for path in images:
-            shelf = Shelf(self.folders(path), path.suffix.lower(), naming.stem_role(path.stem))
+            shelf = Shelf(self.folders(path), path.suffix.lower(), naming.stem_role(path.stem, stems))
             shelves.setdefault(shelf, []).append(path)
             keys[shelf].append(self.key(path))
         namesakes = defaultdict(list)
@@ -145,7 +166,7 @@ def _list_files(given: Path) -> tuple[Path, list[Path]]:
         return _list_files(given.parent)
 
     def is_of_layout(name: str) -> bool:
-        return bool(naming.folder_role(name) or naming.part_named([name]))
+        return bool(naming.folder_role(name) or naming.part_named([name])) or name.lower() in _LAYOUT_FOLDERS
 
     root = given.parent
     for _ in range(2):  # as deep as `images/train`

@@ -16,7 +16,7 @@ UNLABELLED = "photos free of defects"
 
 
 def read_folder(folder: Folder, settings: Settings, defect_free: bool) -> Reading:
-    reading = _best_reading(folder, settings)
+    reading = _best_reading(folder, settings, defect_free)
     _keep_one_per_photo(reading)
     for key, photos in folder.photos_by_key.items():
         for path in photos:
@@ -31,7 +31,7 @@ def read_folder(folder: Folder, settings: Settings, defect_free: bool) -> Readin
     return reading
 
 
-def _best_reading(folder: Folder, settings: Settings) -> Reading:
+def _best_reading(folder: Folder, settings: Settings, defect_free: bool) -> Reading:
     """The first format that labels half of the photos, or else the one that labels most."""
     readings = []
     for reader in READERS:
@@ -46,6 +46,11 @@ def _best_reading(folder: Folder, settings: Settings) -> Reading:
     for other in readings:
         if other is not best and other.claimed:
             best.warn(folder.root, f"its {other.format} labels are not read, as more photos have others")
+    if defect_free:  # a photo whose labels are not read is not sound
+        readings += [reader(folder, settings) for reader in READERS[len(readings) :]]
+        for path in set().union(*(other.claimed for other in readings)) - best.claimed:
+            best.claimed.add(path)
+            best.warn(path, f"has labels in another format than {best.format}; left out")
     if len(readings) < len(READERS) and (
         unread := [mask for mask in folder.masks if mask not in best.claimed]
     ):

@@ -8,6 +8,7 @@ from pathlib import Path
 import yaml
 
 from cbsnet.data.classes import IGNORED, class_key
+from cbsnet.data.readers import naming
 from cbsnet.data.readers.folder import Folder
 from cbsnet.data.readers.reading import as_label, parsing, read_text
 from cbsnet.data.sample import BACKGROUND
@@ -37,6 +38,9 @@ class Legends:
         settings = folder.files(".yaml", ".yml")  # YOLO's, which count defects from 0
         for path in (*settings, *named) if first == 0 else named:
             self._files.setdefault(folder.folders(path), []).append(path)
+        above = folder.root.parent / "data.yaml"
+        if first == 0 and naming.part_named([folder.root.name]) and above.is_file():  # one part was given
+            self._files.setdefault((), []).append(above)
 
     def of(self, label_file: Path) -> Legend:
         return self._in(self._folder.folders(label_file))

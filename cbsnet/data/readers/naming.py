@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import lru_cache
 from typing import Literal
 
@@ -23,7 +23,7 @@ _PARTS: dict[Part, str] = {
 }
 _AFTER_PART = rf"(crops?|data(set)?|set|dev|annot|{_PHOTO}|{_MASK})?\d*"
 
-_AFFIX = "mask|label|lab|gt|groundtruth|seg|segmentation|annotation|bw"
+_AFFIX = "masks?|labels?|lab|gt|groundtruth|seg|segmentation|annotation|bw"
 _MASK_PREFIX = re.compile(r"^(mask|label|gt)([-_ ]|(?=\d)|$)")
 _MASK_STEM = re.compile(rf"[-_. ]({_AFFIX})$|(?<=\d)(mask|label|gt)$|{_MASK_PREFIX.pattern}")
 _DERIVED_STEM = re.compile(r"[-_. ](viz|vis|overlay)$")
@@ -49,9 +49,12 @@ def photo_keys(key: str, label_stem: str) -> Iterator[str]:
         yield from (f"{prefix}{gap}{key}" for prefix in ("image", "img") for gap in ("_", "-", " ", ""))
 
 
-def stem_role(stem: str) -> Role | None:
+def stem_role(stem: str, stems: Container[str]) -> Role | None:
+    """`a_vis` is a preview if `a` is among the normal `stems`, and otherwise a photo in visible light."""
     stem = normal(stem)
-    return "derived" if _DERIVED_STEM.search(stem) else "mask" if _MASK_STEM.search(stem) else None
+    if (ending := _DERIVED_STEM.search(stem)) and stem[: ending.start()] in stems:
+        return "derived"
+    return "mask" if _MASK_STEM.search(stem) else None
 
 
 def words(name: str) -> list[str]:

@@ -1,11 +1,13 @@
 """From what a reader found to samples: each upright, named, and with its source and part."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from cbsnet.data.classes import Numbering
 from cbsnet.data.readers import naming
 from cbsnet.data.readers.file_sample import FileSample
+from cbsnet.data.readers.folder import Folder
 from cbsnet.data.readers.parts import OfficialParts
 from cbsnet.data.readers.reading import Labelled, Reading
 from cbsnet.data.readers.sources import find_sources
@@ -14,9 +16,11 @@ from cbsnet.data.sample import IGNORE, PARTS
 
 def make_samples(reading: Reading, numbering: Numbering, source_pattern: str | None) -> list[FileSample]:
     entries = [entry for entry in reading.found if _fits(entry, reading)]
-    stems = [_stem(entry) for entry in entries]
+    stems = [_stem(entry.photo.path, reading.folder) for entry in entries]
     files = [reading.folder.relative(entry.photo.path) for entry in entries]
     sources, parts = find_sources(set(stems), source_pattern), OfficialParts(reading)
+    # Where each site has just a `1.jpg` and a `2.jpg`, those two names could not fill three parts.
+    stems_tell = len(sources) >= len(PARTS) or any(source != stem for stem, source in sources.items())
     in_stored_frame = _labels_ignore_exif(entries)
     kinds: dict[frozenset[int], frozenset[int]] = {}  # so that samples share one copy of each
     samples = []
@@ -27,7 +31,7 @@ def make_samples(reading: Reading, numbering: Numbering, source_pattern: str | N
         samples.append(
             FileSample(
                 name=name,
-                source=sources[stem],
+                source=sources[stem] if stems_tell else name,
                 size=photo.size,
                 present=kinds.setdefault(present, present),
                 part=parts.of(entry),
@@ -39,7 +43,7 @@ def make_samples(reading: Reading, numbering: Numbering, source_pattern: str | N
                 turn=photo.orientation if is_stored else 1,
             )
         )
-    _warn_of_doubtful_parts(samples, stems, reading)
+    _warn_of_doubtful_parts(samples, sources, reading)
     return sorted(samples, key=lambda sample: sample.name)
 
 
@@ -58,10 +62,8 @@ def _labels_ignore_exif(entries: Sequence[Labelled]) -> bool:
     return bool(sideways) and all(entry.marks.size == entry.photo.stored_size for entry in sideways)
 
 
-def _stem(entry: Labelled) -> str:
-    """A photo that is just called `img` is named by its folder."""
-    path = entry.photo.path
-    return path.parent.name.removesuffix("_json") if path.stem.lower() in ("img", "image") else path.stem
+def _stem(photo: Path, folder: Folder) -> str:
+    return (photo.stem.lower() in ("img", "image") and folder.home(photo)) or photo.stem
 
 
 def _unique_names(stems: Sequence[str], files: Sequence[str]) -> list[str]:
@@ -83,7 +85,9 @@ def _unique_names(stems: Sequence[str], files: Sequence[str]) -> list[str]:
     return names
 
 
-def _warn_of_doubtful_parts(samples: Sequence[FileSample], stems: Sequence[str], reading: Reading) -> None:
+def _warn_of_doubtful_parts(
+    samples: Sequence[FileSample], sources: Mapping[str, str], reading: Reading
+) -> None:
     parts = Counter(sample.part for sample in samples)
     if parts[None] and parts["train"]:
         first = next(sample for sample in samples if sample.part is None)
@@ -91,7 +95,7 @@ def _warn_of_doubtful_parts(samples: Sequence[FileSample], stems: Sequence[str],
             first.photo_file.path, f"is in none of the set's parts; trained on ({parts[None]} in all)"
         )
     # Photos that merely have the same name in two folders are different photos.
-    cut = {sample.source for sample, stem in zip(samples, stems, strict=True) if sample.source != stem}
+    cut = {source for stem, source in sources.items() if source != stem}
     by_source = defaultdict(list)
     for sample in samples:
         if sample.source in cut:

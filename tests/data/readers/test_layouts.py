@@ -4,7 +4,16 @@ import pytest
 
 from cbsnet.data.readers import open_dataset
 from cbsnet.errors import UserError
-from tests.data.label_files import box, causes, painted, save, save_labelme, save_photo, save_text
+from tests.data.label_files import (
+    box,
+    causes,
+    painted,
+    save,
+    save_labelled,
+    save_labelme,
+    save_photo,
+    save_text,
+)
 
 
 def save_pair(root, photo, mask, rows=1):
@@ -23,6 +32,9 @@ def rows_by_file(dataset):
         ("{}.JPG", "{}_mask.png"),
         ("{}.png", "{}-GT.png"),
         ("{}.jpg", "{}.jpg.png"),
+        ("images/{}.jpg", "masks/{}_labels.png"),
+        ("images/{}_vis.jpg", "masks/{}_vis.png"),
+        ("{}/images/img.jpg", "{}/masks/img.png"),
         ("image_{}.png", "mask_{}.png"),
         ("rgb/{}.JPG", "BW/{}.jpg"),
         ("原图/桥 {}.jpg", "标签/桥 {}.png"),
@@ -158,3 +170,43 @@ def test_a_wrong_path_and_an_empty_folder_are_named(tmp_path):
         open_dataset(tmp_path / "missing")
     with pytest.raises(UserError, match="holds no photos"):
         open_dataset(tmp_path)
+
+
+def test_a_label_file_does_not_take_its_namesake_from_another_site(tmp_path):
+    save_labelled(tmp_path / "north", "2", [])
+    save_photo(tmp_path / "north" / "1.jpg")
+    save_labelme(tmp_path / "south" / "1.json", [])
+    dataset = open_dataset(tmp_path)
+    assert [sample.name for sample in dataset.samples] == ["2"]
+    assert "south/1.json: labels without a photo" in causes(dataset, "warning")
+
+
+def test_a_photo_with_labels_in_another_format_is_not_sound(tmp_path):
+    save_labelled(tmp_path, "a", [box("crack", 0, 0, 5, 5)])
+    save_pair(tmp_path, "b.jpg", "b_mask.png")
+    dataset = open_dataset(tmp_path, defect_free=True)
+    assert [sample.name for sample in dataset.samples] == ["a"]
+    assert "b.jpg: has labels in another format" in causes(dataset, "warning")
+
+
+def test_a_lone_photo_called_image_keeps_its_name(tmp_path):
+    save_pair(tmp_path, "images/image.jpg", "masks/image.png")
+    assert [sample.name for sample in open_dataset(tmp_path).samples] == ["image"]
+
+
+def test_a_single_photo_finds_its_file_in_a_json_folder(tmp_path):
+    save_labelme(tmp_path / "json" / "a.json", [box("crack", 0, 0, 5, 5)])
+    assert open_dataset(save_photo(tmp_path / "img" / "a.jpg")).labelled == {"crack"}
+
+
+def test_one_part_of_a_yolo_set_keeps_the_sets_class_names(tmp_path):
+    save_text(tmp_path / "data.yaml", "names: [spall, crack]")
+    save_photo(tmp_path / "train" / "images" / "a.jpg")
+    save_text(tmp_path / "train" / "labels" / "a.txt", "1 0 0 0.5 0 0.5 0.5")
+    assert open_dataset(tmp_path / "train").labelled == {"crack"}
+
+
+def test_sites_that_use_the_same_two_names_are_not_just_two_sources(tmp_path):
+    for file in ("north/1.jpg", "north/2.jpg", "south/1.jpg", "south/2.jpg"):
+        save_photo(tmp_path / file)
+    assert len({sample.source for sample in open_dataset(tmp_path, defect_free=True).samples}) == 4
