@@ -21,6 +21,10 @@ from cbsnet.errors import UserError
         {"IMG_0001": ["", " (1)", " - Copy", " - Copy (2)", " copy 2", " - 副本"]},
         {"a": ["", "_aug_3", "_hflip", "_rot90_noise", "-crop-2"]},
         {name: ["_aug0", "_aug1"] for name in "abc"},
+        {name: ["", "_1", "_r90", "-gamma 2"] for name in "abc"},
+        {name: ["-0-0", "-0-256", "-256-0"] for name in "abc"},
+        {name: ["_100_107", "_110_117", "_420_427"] for name in "abc"},
+        {name: ["_0_0_512_512", "_410_0_922_512"] for name in "abc"},
     ],
 )
 def test_crops_and_copies_share_their_source(families):
@@ -50,6 +54,11 @@ def test_crops_and_copies_share_their_source(families):
 def test_ordinary_names_are_photos_of_their_own(name):
     stems = [name.format(number) for number in range(1, 29)]
     assert find_sources(stems) == {stem: stem for stem in stems}
+
+
+def test_copies_may_have_a_word_before_their_name():
+    expected = {start + name: name for name in "abc" for start in ("", "aug_", "flip_", "Copy of ")}
+    assert find_sources(expected) == expected
 
 
 def test_a_pattern_replaces_the_rules():
