@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from rich.segment import Segment, Segments
 
 from cbsnet.cli.console import SOME_FAILED, console, error_console, plain_errors
 from cbsnet.errors import UserError
@@ -109,10 +110,14 @@ def _progress() -> "Progress":
     return Progress(console=error_console, transient=True, disable=not error_console.is_terminal)
 
 
-def _say(lines: Iterable[str], style: str | None = None) -> None:
+def _say(lines: Iterable[str], style: str = "none") -> None:
     """Control characters in users' names and labels are spelt out, not sent to the terminal."""
-    if shown := ["".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines]:
-        console.print("\n".join(shown), style=style)
+    if text := "".join(f"{_printable(line)}\n" for line in lines):
+        console.print(Segments([Segment(text, console.get_style(style))]))  # spares measuring each line
+
+
+def _printable(line: str) -> str:
+    return line if line.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
 
 
 def _list_problems(problems: Sequence["Problem"]) -> None:

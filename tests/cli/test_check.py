@@ -77,8 +77,8 @@ def test_a_single_photo(bridge):
     assert "1 usable" in output
 
 
-def test_one_inverted_mask_is_pointed_out(tmp_path):
-    for seed, mask in enumerate([painted((255, 0, 0, 2, 60))] * 2 + [255 - painted((255, 0, 0, 2, 60))]):
+def test_a_mask_that_is_all_crack_is_pointed_out(tmp_path):
+    for seed, mask in enumerate([painted((255, 0, 0, 2, 60))] * 2 + [255 - painted()]):
         save(save_photo(tmp_path / "set" / f"{seed}.jpg", seed).with_suffix(".png"), mask)
     assert "2.jpg: nearly all of it is marked" in check(tmp_path / "set", "--sheet", tmp_path / "s.png")[1]
 

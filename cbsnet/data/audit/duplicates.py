@@ -1,32 +1,48 @@
 """Finding photos that repeat each other, also when saved again, resized, flipped, turned or retaken."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 Thumbnails = NDArray[np.uint8]  # photos × SIDE × SIDE, grey
 
-SIDE = 16
+SIDE, DETAIL_SIDE = 16, 64
 _WAVES = 12  # of the DCT along each side; finer ones hold mostly noise
 _SAME_SHAPES, _SAME_SLOPES = 0.9, 0.6  # the least correlations of two photos that repeat each other
+_SIMILAR_SHAPES, _SAME_DETAIL = 0.8, 0.5  # the same for two shots that are shifted against each other
+_SECOND_LOOKS = 50  # at most, as each decodes two photos again
 _BLOCK = 128  # photos that are compared with all others at a time, to bound the memory
 
 
-def find_duplicates(thumbnails: Thumbnails, starts: Sequence[int]) -> dict[int, int]:
+def find_duplicates(
+    thumbnails: Thumbnails, starts: Sequence[int], detail: Callable[[int], NDArray[np.uint8]]
+) -> dict[int, int]:
     """For each photo that repeats an earlier one, that one: from an earlier part where there is one.
 
-    The thumbnails are sorted by part, and `starts` says where each part begins.
+    The thumbnails are sorted by part, and `starts` says where each part begins. `detail` gives a photo at
+    DETAIL_SIDE, for a second look at the likeliest other pairs across parts.
     """
     originals: dict[int, int] = {}
-    for photos, others in _candidates(thumbnails, starts):
-        alike = _are_alike(thumbnails[photos], thumbnails[others])
+    doubts: list[tuple[float, int, int, int]] = []
+    for photos, others, across in _candidates(thumbnails, starts):
+        likeness, ways, alike = _compare(thumbnails[photos], thumbnails[others])
         originals |= zip(photos[alike].tolist(), others[alike].tolist(), strict=True)
+        doubtful = across & ~alike & (likeness > _SIMILAR_SHAPES)
+        doubts += zip(
+            *(column[doubtful].tolist() for column in (likeness, photos, others, ways)), strict=True
+        )
+    for _, photo, other, way in sorted(doubts, reverse=True)[:_SECOND_LOOKS]:
+        if _share_detail(_ways(detail(photo)[None])[way, 0], detail(other)):
+            originals[photo] = other
     return originals
 
 
-def _candidates(thumbnails: Thumbnails, starts: Sequence[int]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _candidates(
+    thumbnails: Thumbnails, starts: Sequence[int]
+) -> Iterator[tuple[np.ndarray, np.ndarray, bool]]:
     """Block by block, each photo's likeliest original in its own part, and then in the earlier parts."""
     # Flips only change the signs in a spectrum, so correlation without signs is an upper bound for them all.
     strengths = np.empty((len(thumbnails), _WAVES**2), np.float32)
@@ -40,18 +56,34 @@ def _candidates(thumbnails: Thumbnails, starts: Sequence[int]) -> Iterator[tuple
             bounds[:, first:] = np.tril(bounds[:, first:], -1)
             for left, right in [(start, last), (0, start)] if start else [(0, last)]:
                 best = left + bounds[:, left:right].argmax(axis=1)
-                rows = np.flatnonzero(bounds[np.arange(len(best)), best] > _SAME_SHAPES)
+                least = _SIMILAR_SHAPES if (across := right == start) else _SAME_SHAPES
+                rows = np.flatnonzero(bounds[np.arange(len(best)), best] > least)
                 if len(rows):
-                    yield first + rows, best[rows]
+                    yield first + rows, best[rows], across
 
 
-def _are_alike(photos: Thumbnails, others: Thumbnails) -> NDArray[np.bool_]:
-    """Whether both correlations are high in one of the eight ways to lay a photo on the other."""
-    ways = [np.rot90(side, turns, (1, 2)) for side in (photos, photos.swapaxes(1, 2)) for turns in range(4)]
-    shapes, slopes = _shapes(others), _slopes(others)
-    likeness = np.array([np.vecdot(_shapes(way), shapes) for way in ways])
-    best = np.stack(ways)[likeness.argmax(axis=0), np.arange(len(photos))]
-    return (likeness.max(axis=0) > _SAME_SHAPES) & (np.vecdot(_slopes(best), slopes) > _SAME_SLOPES)
+def _ways(photos: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """The eight ways to lay each photo on another."""
+    sides = photos, photos.swapaxes(1, 2)
+    return np.stack([np.rot90(side, turns, (1, 2)) for side in sides for turns in range(4)])
+
+
+def _compare(photos: Thumbnails, others: Thumbnails) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each pair the likeness of its shapes in the best way, that way, and whether the two are alike."""
+    ways, shapes = _ways(photos), _shapes(others)
+    each = np.array([np.vecdot(_shapes(way), shapes) for way in ways])
+    likeness, best = each.max(axis=0), each.argmax(axis=0)
+    slopes = np.vecdot(_slopes(ways[best, np.arange(len(photos))]), _slopes(others))
+    return likeness, best, (likeness > _SAME_SHAPES) & (slopes > _SAME_SLOPES)
+
+
+def _share_detail(photo: NDArray[np.uint8], other: NDArray[np.uint8]) -> bool:
+    """Whether their fine texture matches at a shift of up to an eighth."""
+    levels = photo.astype(np.float32), other.astype(np.float32)
+    moved, still = ((one - cv2.GaussianBlur(one, (0, 0), 2)).clip(-4, 4) for one in levels)
+    middle = slice(DETAIL_SIDE // 8, -DETAIL_SIDE // 8)
+    matches = cv2.matchTemplate(still, moved[middle, middle], cv2.TM_CCOEFF_NORMED)
+    return bool(moved[middle, middle].std() > 0.5 and matches.max() > _SAME_DETAIL)
 
 
 def _shapes(thumbnails: Thumbnails) -> NDArray[np.float32]:

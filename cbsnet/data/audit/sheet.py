@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 from pathlib import Path
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -12,11 +13,13 @@ from cbsnet.data.palette import PALETTE, overlay
 from cbsnet.data.sample import IGNORE, Mask, Sample
 from cbsnet.files import atomic_path
 
+AnySample = TypeVar("AnySample", bound=Sample)
+
 _COLUMNS, _ROWS = 3, 4  # of pairs: a photo, and the same with its labels
 _TILE, _LINE, _GAP = 320, 24, 8  # pixels
 
 
-def spread(samples: Sequence[Sample], count: int) -> Sequence[Sample]:
+def spread(samples: Sequence[AnySample], count: int) -> Sequence[AnySample]:
     """At most so many, at even steps through the list."""
     count = min(count, len(samples))
     return [samples[step * len(samples) // count] for step in range(count)]

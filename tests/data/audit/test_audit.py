@@ -65,6 +65,24 @@ def test_many_copies_give_one_line_each(tmp_path):
     assert len(repeats(tmp_path, photos | {"p0 - Copy": texture(0)})) == 148
 
 
+@pytest.mark.parametrize("level", [70, 190], ids=["dark", "pale"])
+def test_a_mask_that_lies_beside_the_crack_is_named(tmp_path, level):
+    crack = cv2.line(np.zeros((200, 300), np.uint8), (0, 20), (299, 70), 255, 4)
+    for seed, (name, mask) in enumerate({"right": crack, "wrong": crack[::-1].copy()}.items()):
+        wall = np.random.default_rng(seed).normal(130, 8, crack.shape).astype(np.uint8)
+        save(tmp_path / f"{name}.jpg", np.where(crack, np.uint8(level), wall))
+        save(tmp_path / f"{name}_mask.png", mask)
+    problems = audit_set(open_dataset(tmp_path)).problems
+    assert [problem.file for problem in problems if "nothing shows" in problem.cause] == ["wrong.jpg"]
+
+
+def test_the_one_wrong_mask_in_cfd_is_named(public_data):
+    problems = audit_set(open_dataset(public_data / "cfd")).problems
+    assert [problem.file for problem in problems if "nothing shows" in problem.cause] == ["image/042.jpg"]
+
+
 def test_the_near_duplicates_in_phinet_are_found(public_data):
     problems = audit_set(open_dataset(public_data / "phinet")).problems
-    assert 12 <= sum("across splits" in problem.cause for problem in problems) <= 16
+    across = [problem.file for problem in problems if "across splits" in problem.cause]
+    assert 14 <= len(across) <= 18
+    assert "JPEGImages/2022_786.jpg (val) = JPEGImages/2022_508.jpg (train)" in across  # a shifted retake
