@@ -5,11 +5,12 @@ import numpy as np
 
 from cbsnet.data.sample import Mask, Photo
 
-_BLUR = 1.5  # σ in px
-_WEAK, _STRONG = 3, 6  # Canny's thresholds, in multiples of the photo's median gradient
+# The best of a small grid on training photos of DeepCrack and CRACK500.
+_BLUR = 2.5  # σ in px
+_WEAK, _STRONG = 2, 4  # Canny's thresholds, in multiples of the photo's median gradient
 _LEAST_GRADIENT = 4  # in Sobel's units, or the rounding in a smooth photo would count as edges
-_WIDEST = 9  # px between the two edges of a crack
-_SHORTEST = 20  # px
+_WIDEST = 17  # px between the two edges of a crack
+_SHORTEST = 60  # px
 
 
 def edge_mask(photo: Photo) -> Mask:
@@ -21,4 +22,4 @@ def edge_mask(photo: Photo) -> Mask:
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (_WIDEST, _WIDEST))
     _, regions, boxes, _ = cv2.connectedComponentsWithStats(cv2.morphologyEx(edges, cv2.MORPH_CLOSE, disc))
     is_long = np.hypot(boxes[:, cv2.CC_STAT_WIDTH], boxes[:, cv2.CC_STAT_HEIGHT]) >= _SHORTEST
-    return (is_long[regions] & (regions > 0)).astype(np.uint8)
+    return (is_long[regions.astype(np.intp)] & (regions > 0)).astype(np.uint8)

@@ -30,12 +30,13 @@ class UTCDNet(nn.Module):
     ) -> None:
         super().__init__()
         self.encoder = Encoder(encoder, 5, pretrained)
-        self.transformer: Any = timm.create_model("pvt_v2_b1", features_only=True)
+        transformer: Any = timm.create_model("pvt_v2_b1", features_only=True)
+        self.transformer = transformer
         stem, *local = self.encoder.channels
         self.fusions = nn.ModuleList(
             nn.Sequential(conv_bn_relu(one + other, fused, 1), CbamModule(fused))
             for one, other, fused in zip(
-                local, self.transformer.feature_info.channels(), _FUSED_CHANNELS, strict=True
+                local, transformer.feature_info.channels(), _FUSED_CHANNELS, strict=True
             )
         )
         deepest, *skips = reversed((stem, *_FUSED_CHANNELS))
