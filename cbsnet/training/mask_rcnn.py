@@ -23,7 +23,8 @@ def target_of(numbers: Tensor, categories: Tensor) -> Target:
 class MaskRCNNTask(InstanceTask):
     def losses(self, network: Any, batch: Batch) -> dict[str, Tensor]:
         photos, numbers, categories, labelled = batch
-        if not labelled.all():
+        taught = [self.info.classes[class_id] not in self.info.untaught for class_id, _ in self.categories]
+        if not labelled[:, taught].all():
             raise UserError(
                 "Mask R-CNN would learn unlabelled defects as background. "
                 "Mix only sets that label the same classes."

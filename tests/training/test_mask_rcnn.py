@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from cbsnet.cli.train import build_run, train, train_config
 from cbsnet.data.examples import Example
 from cbsnet.errors import UserError
 from cbsnet.models.baselines.mask_rcnn import MaskRCNN
-from cbsnet.training.mask_rcnn import target_of
+from cbsnet.training.mask_rcnn import MaskRCNNTask, target_of
 
 SMALL = ["experiment=mask_rcnn", "model.encoder=test_resnet", "model.pretrained=false", "budget=smoke"]
 
@@ -50,11 +51,13 @@ def test_boxes_keep_their_precision_under_bfloat16():
     assert [torch.equal(each, each.bfloat16().to(each.dtype)) for each in boxes] == [False] * 3
 
 
-def test_refuses_photos_with_unlabelled_classes():
+def test_refuses_an_unlabelled_class_unless_no_photo_teaches_it():
     run = build_run(train_config(SMALL))
     example = Example("one", np.zeros((64, 64, 3), np.uint8), np.zeros((64, 64), np.int32), frozenset({2}))
     with pytest.raises(UserError, match="label the same classes"):
         run.task.losses(run.network, run.task.collate([example]))
+    task = MaskRCNNTask(replace(run.task.info, untaught=("spalling",)))
+    assert task.losses(run.network, task.collate([example]))["classifier"] > 0
 
 
 def test_trains_validates_and_is_scored_again_as_an_instance_model(tmp_path):
