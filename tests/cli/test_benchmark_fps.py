@@ -1,0 +1,91 @@
+import csv
+import shutil
+
+import pytest
+from typer.testing import CliRunner
+
+from cbsnet.cli.main import app
+from cbsnet.cli.train import train
+from cbsnet.inference.model_file import load_model
+from cbsnet.training.run_folder import read_json, write_json
+from tests.helpers import TINY_RUN
+
+
+def benchmark(out, *overrides):
+    arguments = ["benchmark-fps", "size=64", "images=2", f"run_dir={out}", *overrides]
+    return CliRunner().invoke(app, arguments, catch_exceptions=False)
+
+
+def rows_in(folder):
+    with (folder / "table.csv").open(encoding="utf-8") as file:
+        return {row["Model"]: row for row in csv.DictReader(file)}
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    train([*TINY_RUN, "trainer.max_steps=1", "data.count=10", "data.size=64", f"run_dir={folder}"])
+    return folder
+
+
+def copy_of(run, folder, miou, setting=("", "")):
+    shutil.copytree(run, folder)
+    write_json(folder / "metrics.json", read_json(run / "metrics.json") | {"test": {"miou": miou}})
+    (folder / "config.yaml").write_text((run / "config.yaml").read_text().replace(*setting))
+
+
+def test_needs_no_run_and_no_download(tmp_path, monkeypatch):
+    monkeypatch.setattr("timm.models._builder.load_pretrained", None)
+    result = benchmark(tmp_path, "models=[sddnet,crack_solo]")
+    assert result.exit_code == 0, result.output
+    assert all(words in result.output for words in ("PyTorch", "approximation", "crack_solo is untrained"))
+    rows = rows_in(tmp_path)
+    assert "mIoU, %" not in rows["sddnet"]
+    for cost in ("Params, M", "GFLOPs", "Peak memory, MiB"):
+        assert 0 < float(rows["sddnet"][cost]) < float(rows["crack_solo"][cost])
+    assert benchmark(tmp_path, "models=sddnet").exit_code == 0
+    assert list(rows_in(tmp_path)) == ["sddnet"]
+
+
+def test_runs_give_their_own_network_and_their_miou_beside_the_papers(tmp_path, run):
+    runs = tmp_path / "桥 1, north"
+    copy_of(run, runs / "first", 0.4)
+    copy_of(run, runs / "second", 0.6, ("\nseed: 0", "\nseed: 1"))
+    result = benchmark(tmp_path, "models=[cbsnet,sddnet]", f"runs={runs}")
+    assert "50.00 ± 14.14" in result.output
+    assert "(synthetic data) for 1 steps, without ImageNet weights" in result.output
+    rows = rows_in(tmp_path)
+    count = sum(parameter.numel() for parameter in load_model(run)[0].parameters())
+    assert float(rows["cbsnet"]["Params, M"]) == pytest.approx(count / 1e6)
+    assert (rows["cbsnet"]["mIoU, % (paper)"], rows["sddnet"]["mIoU, %"]) == ("78.51", "")
+
+
+def test_refuses_to_average_runs_that_are_not_repeats(tmp_path, run):
+    copy_of(run, tmp_path / "first", 0.4)
+    copy_of(run, tmp_path / "second", 0.6, ("eca: true", "eca: false"))
+    result = benchmark(tmp_path, f"runs={tmp_path}")
+    assert (result.exit_code, "differ in model.eca" in result.output) == (2, True)
+
+
+def test_leaves_a_studys_table_alone(tmp_path):
+    (tmp_path / "table.csv").write_text("hours of work")
+    assert benchmark(tmp_path, "models=sddnet").exit_code == 2
+    assert (tmp_path / "table.csv").read_text() == "hours of work"
+
+
+@pytest.mark.parametrize(
+    ("override", "cause"),
+    [
+        ("models=[sddnet,unet]", "Choose from"),
+        ("models=[]", "at least one"),
+        ("size=100", "multiple of 32"),
+        ("images=0", "at least 1"),
+        ("images=many", "images"),
+        ("runs=nowhere", "no finished run"),
+    ],
+)
+def test_wrong_settings_are_named_before_anything_is_written(tmp_path, override, cause):
+    result = benchmark(tmp_path / "out", override)
+    assert result.exit_code == 2
+    assert cause in result.output
+    assert not (tmp_path / "out").exists()
