@@ -10,6 +10,7 @@ from rich.segment import Segment, Segments
 
 from cbsnet.cli.console import SOME_FAILED, console, error_console, plain_errors
 from cbsnet.errors import UserError
+from cbsnet.text import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -112,12 +113,8 @@ def _progress() -> "Progress":
 
 def _say(lines: Iterable[str], style: str = "none") -> None:
     """Control characters in users' names and labels are spelt out, not sent to the terminal."""
-    if text := "".join(f"{_printable(line)}\n" for line in lines):
+    if text := "".join(f"{printable(line)}\n" for line in lines):
         console.print(Segments([Segment(text, console.get_style(style))]))  # spares measuring each line
-
-
-def _printable(line: str) -> str:
-    return line if line.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
 
 
 def _list_problems(problems: Sequence["Problem"]) -> None:

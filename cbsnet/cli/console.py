@@ -5,10 +5,13 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from rich.console import Console
+from rich.text import Text
 
 from cbsnet.errors import UserError
+from cbsnet.text import printable
 
 SOME_FAILED = 1
 NOTHING_DONE = 2
@@ -18,9 +21,19 @@ INTERRUPTED = 130
 if isinstance(sys.stdout, io.TextIOWrapper):
     sys.stdout.reconfigure(errors="backslashreplace")
 
-# Without markup, brackets in users' file names and labels stay text.
-console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-error_console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+class _PlainConsole(Console):
+    """Users' file names and labels stay text: no markup is read in them, and no control code is sent."""
+
+    def __init__(self, *, stderr: bool = False) -> None:
+        super().__init__(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+    def render_str(self, text: str, **options: Any) -> Text:
+        return super().render_str(printable(text), **options)
+
+
+console = _PlainConsole()
+error_console = _PlainConsole(stderr=True)
 
 
 def speak_only_if_first_process() -> None:

@@ -86,9 +86,9 @@ def measure(
     if not done:
         raise UserError("no mask could be measured")
     write_rows(results, rows)
-    _say(f"Defects: {len(rows)}, in {results}\nMasks measured: {done}, with pictures in {pictures}")
+    console.print(f"Defects: {len(rows)}, in {results}\nMasks measured: {done}, with pictures in {pictures}")
     if rows and not any(row["scale_source"] for row in rows):
-        _say("With no scale, sizes are in pixels.")
+        console.print("With no scale, sizes are in pixels.")
     if failed:
         raise typer.Exit(SOME_FAILED)
 
@@ -117,7 +117,7 @@ def _measure_all(measuring: "Measuring") -> tuple[list["Row"], int, bool]:
     failures = list(map(str, masks.failures))
     if masks.assumed:
         read_as = ", ".join(f"{value} = {name}" for value, name in sorted(masks.assumed.items()))
-        _say(f"Values in the masks are read as {read_as}")
+        console.print(f"Values in the masks are read as {read_as}")
     for file in track(
         masks.rasters, "Measuring", console=console, transient=True, disable=not console.is_terminal
     ):
@@ -131,24 +131,14 @@ def _measure_all(measuring: "Measuring") -> tuple[list["Row"], int, bool]:
         if trouble:
             failures.append(f"{file.path}: measured in pixels only, as {trouble}")
     if measuring.table and (unused := measuring.table.unused):
-        _say(f"Rows of {measuring.table.path} that fit no mask: {', '.join(unused)}")
+        console.print(f"Rows of {measuring.table.path} that fit no mask: {', '.join(unused)}")
     complain(failures)
     return rows, done, bool(failures)
 
 
-def _say(text: str) -> None:
-    console.print(_printable(text))
-
-
 def complain(failures: Iterable[object]) -> None:
     for failure in failures:
-        error_console.print(_printable(str(failure)), style="red")
-
-
-def _printable(text: str) -> str:
-    return "".join(
-        letter if letter.isprintable() or letter == "\n" else ascii(letter)[1:-1] for letter in text
-    )
+        error_console.print(str(failure), style="red")
 
 
 @plain_errors()

@@ -21,6 +21,7 @@ IMAGE_SUFFIXES = frozenset(
 )
 MAX_PIXELS = 500_000_000
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
+_RUN_FOLDER = frozenset({"config.yaml", "split.json", "tensorboard"})
 
 # What each EXIF orientation asks for: swap the axes, then reverse the rows, then reverse the columns.
 TURNS = {
@@ -55,7 +56,8 @@ def find_files(folder: Path, enter: Callable[[str], bool] = lambda name: True) -
     files, visited = [], set()
     for parent, folders, names in os.walk(folder, followlinks=True):
         here = Path(parent)
-        if here.resolve() in visited:  # a link back to a folder that is already listed
+        is_run = here != folder and _RUN_FOLDER.issubset([*names, *folders])  # its plots are no photos
+        if is_run or here.resolve() in visited:  # or a link back to a folder that is already listed
             folders.clear()
             continue
         visited.add(here.resolve())

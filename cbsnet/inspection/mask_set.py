@@ -8,10 +8,8 @@ from pathlib import Path
 from cbsnet.data.classes import Numbering, number_classes
 from cbsnet.data.images import BadFile, read_photo, turned
 from cbsnet.data.readers.folder import Folder
-from cbsnet.data.readers.legends import Legends
 from cbsnet.data.readers.mask_files import Scan, scan_mask
-from cbsnet.data.readers.mask_values import Meanings
-from cbsnet.data.readers.masks import Raster, _class_named
+from cbsnet.data.readers.masks import MaskLabels, Raster
 from cbsnet.data.readers.reading import PhotoFile, Settings, parsing
 from cbsnet.data.sample import Mask, Photo
 
@@ -39,22 +37,15 @@ def open_masks(paths: Sequence[Path], classes: Sequence[str] | None, skipped: Pa
             scans[file] = scan_mask(file.path)
         except BadFile as failure:
             masks.failures.append(failure)
-    meanings = Meanings(list(scans.values()), Settings(classes, label_map={}, line_width=0))
-    legends = {folder: Legends(folder, first=1) for folder in {file.folder for file in scans}}
+    named = MaskLabels(list(scans.values()), Settings(classes, label_map={}, line_width=0))
     for file, scan in scans.items():
         try:
             with parsing(file.path):
-                legend, named = (
-                    legends[file.folder].of(file.path),
-                    _class_named(file.folder.folders(file.path)),
-                )
-                masks.rasters[file] = Raster(
-                    file.path, scan, tuple(meanings.labels(scan.values, legend, named)), None
-                )
+                masks.rasters[file] = Raster(file.path, scan, named.of(file.path, scan, file.folder), None)
         except BadFile as failure:
             masks.failures.append(failure)
     labels = set().union(*(raster.labels for raster in masks.rasters.values()))
-    masks.assumed, masks.numbering = meanings.assumed, number_classes(labels, classes, {})
+    masks.assumed, masks.numbering = named.meanings.assumed, number_classes(labels, classes, {})
     return masks
 
 

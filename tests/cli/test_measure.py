@@ -172,6 +172,12 @@ def test_classes_name_the_values():
     assert (row["class"], row["length_px"], row["area_px"]) == ("spalling", "", "500")
 
 
+def test_a_folders_name_gives_the_class_as_it_does_in_training():
+    save("spalling/a.png", CRACK * 255)
+    (row,), _ = measure("spalling")
+    assert row["class"] == "spalling"
+
+
 def test_real_masks_keep_every_pixel(public_data):
     mask = public_data / "cracksight/test/masks/640.png"
     rows, _ = measure(mask, "--photos", public_data / "cracksight/test/images")

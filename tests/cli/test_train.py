@@ -181,6 +181,13 @@ def test_a_photo_that_fails_in_a_data_worker_is_named(tmp_path):
     assert "damaged" in result.output and "Traceback" not in result.output
 
 
+def test_a_run_folder_among_the_photos_is_not_read_as_data(tmp_path):
+    root = write_drawn_folder(tmp_path)
+    train = ["train", *TINY_RUN, "data=folder", f"data.root={root}", f"run_dir={root / 'runs' / 'first'}"]
+    assert command(*train).exit_code == 0
+    assert "plots/" not in command(*train).output
+
+
 def test_epochs_override_a_budget_of_steps():
     settings = build_run(train_config([*TINY_RUN, "trainer.epochs=3"])).settings
     assert settings.total_steps(epoch_length=16) == 8

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 import cv2
@@ -91,29 +92,42 @@ class Stack:
         return {number: int(np.count_nonzero(mask == number)) for number in numbers - {0}}
 
 
+class MaskLabels:
+    """What the values of a set's masks stand for, from its legends, its folders' names and convention."""
+
+    def __init__(self, scans: Sequence[Scan], settings: Settings) -> None:
+        self.meanings = Meanings(scans, settings)
+        self._classes = settings.classes or DEFAULT_CLASSES
+        self._legends = cache(partial(Legends, first=1))
+        self._known: dict[tuple, tuple[str, ...]] = {}  # most files hold the same few values
+
+    def of(self, file: Path, scan: Scan, folder: Folder) -> tuple[str, ...]:
+        if (kind := (scan.values, scan.ground, folder.root, folder.folders(file))) not in self._known:
+            of_set = _class_named((folder.root.name,))
+            named = _class_named(folder.folders(file)) or (of_set if of_set in self._classes else None)
+            labels = self.meanings.labels(scan.values, self._legends(folder).of(file), named)
+            self.meanings.check_ground(scan, labels)
+            self._known[kind] = tuple(labels)
+        return self._known[kind]
+
+
 def read_masks(folder: Folder, settings: Settings) -> Reading:
     is_voc = any(mask.parent.name.lower().startswith("segmentationclass") for mask in folder.masks[:1])
     reading = Reading(folder, "VOC" if is_voc else "photos with masks")
     scanned = _scan_files(reading)
-    meanings, legends = Meanings([scan for _, _, scan in scanned], settings), Legends(folder, first=1)
-    of_set = _class_named((folder.root.name,))
-    of_set = of_set if of_set in (settings.classes or DEFAULT_CLASSES) else None
+    labels = MaskLabels([scan for _, _, scan in scanned], settings)
     by_photo: dict[PhotoFile, list[Raster]] = defaultdict(list)
-    known: dict[tuple, tuple[str, ...]] = {}  # most files hold the same few values
     for file, photo, scan in scanned:
         with reading.noting_errors(), parsing(file):
-            if (kind := (scan.values, scan.ground, folder.folders(file))) not in known:
-                named = _class_named(folder.folders(file)) or of_set
-                labels = meanings.labels(scan.values, legends.of(file), named)
-                meanings.check_ground(scan, labels)
-                known[kind] = tuple(labels)
-            by_photo[photo].append(Raster(file, scan, known[kind], _object_map(file, scan, folder)))
+            by_photo[photo].append(
+                Raster(file, scan, labels.of(file, scan, folder), _object_map(file, scan, folder))
+            )
     for photo, rasters in by_photo.items():
         stack = _stacked(rasters, folder) if len(rasters) > 1 else None
         found = [Labelled(raster.file, photo, raster) for raster in rasters]
         reading.found += [replace(found[0], marks=stack)] if stack else found
-    if meanings.assumed:
-        assumed = ", ".join(f"{value} = {name}" for value, name in sorted(meanings.assumed.items()))
+    if labels.meanings.assumed:
+        assumed = ", ".join(f"{value} = {name}" for value, name in sorted(labels.meanings.assumed.items()))
         reading.warn(folder.root, f"nothing names the values in the masks; read as {assumed}")
     return reading
 
