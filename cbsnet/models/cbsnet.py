@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 
-import torch
 from torch import Tensor, nn
 
 from cbsnet.errors import UserError
 from cbsnet.models.blocks import ChannelFusion, ConvModulation, DecoderStage
 from cbsnet.models.encoder import Encoder
-from cbsnet.models.layers import conv_bn_relu, double_size, pad_to_multiple
+from cbsnet.models.layers import class_head, conv_bn_relu, double_size, pad_to_multiple
 from cbsnet.models.transformer import ATTENTIONS, TransformerBlock
-
-_BACKGROUND_HEAD_START = 3.0  # most pixels are sound, so the first steps need not be spent learning that
 
 
 class CBSNet(nn.Module):
@@ -49,8 +46,7 @@ class CBSNet(nn.Module):
             DecoderStage(*sizes, eca=eca)
             for sizes in zip(in_channels, reversed(skip_channels), decoder_channels, strict=True)
         )
-        self.head = nn.Conv2d(decoder_channels[-1], num_classes, 1)
-        self.head.bias = nn.Parameter(_BACKGROUND_HEAD_START * torch.eye(num_classes)[0])
+        self.head = class_head(decoder_channels[-1], num_classes)
 
     def forward(self, photos: Tensor) -> Tensor:
         *skips, features = self.encoder(pad_to_multiple(photos, self.stride))

@@ -1,7 +1,10 @@
 """Small layers that several networks share."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+_BACKGROUND_HEAD_START = 3.0  # most pixels are sound, so the first steps need not be spent learning that
 
 
 def conv_bn_relu(in_channels: int, out_channels: int, kernel_size: int = 3) -> nn.Sequential:
@@ -14,6 +17,12 @@ def conv_bn_relu(in_channels: int, out_channels: int, kernel_size: int = 3) -> n
 
 def depthwise_conv(channels: int, kernel_size: int) -> nn.Conv2d:
     return nn.Conv2d(channels, channels, kernel_size, padding=kernel_size // 2, groups=channels)
+
+
+def class_head(channels: int, num_classes: int) -> nn.Conv2d:
+    head = nn.Conv2d(channels, num_classes, 1)
+    head.bias = nn.Parameter(_BACKGROUND_HEAD_START * torch.eye(num_classes)[0])
+    return head
 
 
 def double_size(features: Tensor) -> Tensor:

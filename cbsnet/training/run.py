@@ -74,6 +74,7 @@ class Run:
         batch = self.task.collate([Example("trial", np.zeros((64, 64, 3), np.uint8), labels)])
         with torch.no_grad():
             self.task.losses(self.network.eval(), batch)
+        self.network.train()
 
     def train_and_test(
         self, processes: Processes, folder: RunFolder, split: SavedSplit, progress: Progress

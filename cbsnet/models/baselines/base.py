@@ -1,11 +1,9 @@
 """What the semantic baselines share with each other, and with CBS-Net so that the comparison is fair."""
 
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from cbsnet.models.cbsnet import _BACKGROUND_HEAD_START
-from cbsnet.models.layers import pad_to_multiple
+from cbsnet.models.layers import class_head, pad_to_multiple
 
 _STRIDE = 32
 
@@ -19,12 +17,6 @@ def resized_like(features: Tensor, other: Tensor) -> Tensor:
     if features.shape[-2:] == other.shape[-2:]:
         return features
     return functional.interpolate(features, other.shape[-2:], mode="bilinear")
-
-
-def class_head(channels: int, num_classes: int) -> nn.Conv2d:
-    head = nn.Conv2d(channels, num_classes, 1)
-    head.bias = nn.Parameter(_BACKGROUND_HEAD_START * torch.eye(num_classes)[0])
-    return head
 
 
 class Baseline(nn.Module):

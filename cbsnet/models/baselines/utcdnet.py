@@ -11,10 +11,10 @@ import torch
 from timm.layers.cbam import CbamModule
 from torch import Tensor, nn
 
-from cbsnet.models.baselines.base import class_head, padded, resized_like
+from cbsnet.models.baselines.base import padded, resized_like
 from cbsnet.models.blocks import DecoderStage
 from cbsnet.models.encoder import Encoder
-from cbsnet.models.layers import conv_bn_relu
+from cbsnet.models.layers import class_head, conv_bn_relu
 
 _FUSED_CHANNELS = (64, 128, 256, 512)  # at strides 4 to 32
 _DECODER_CHANNELS = (512, 256, 64, 32)  # at strides 16 to 2
