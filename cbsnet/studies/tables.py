@@ -6,9 +6,11 @@ import re
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby, takewhile
 from pathlib import Path
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
@@ -17,6 +19,7 @@ from cbsnet.files import write_text
 
 Cell = str | float | list[float] | None  # a list holds repeats of one figure, such as one for each seed
 
+_GAP = 2  # between columns in a terminal
 _LATEX_WORDS = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -63,19 +66,38 @@ class Table:
     notes: Sequence[str] = ()
 
     def print(self, console: Console) -> None:
-        headings, *rows = self._texts()
-        grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        for number, (heading, is_text) in enumerate(zip(headings, self._holds_text(), strict=True)):
-            # Only headings wrap: a narrow terminal must not cut a figure short.
-            width = max(Text(part).cell_len for part in (*heading.split(), *(row[number] for row in rows)))
-            grid.add_column(Text(heading), justify="left" if is_text else "right", width=width)
-        for row in rows:
-            grid.add_row(*map(Text, row))
+        """A table that is too wide goes on below itself. Only headings wrap, so no figure is cut short."""
+        columns, holds_text = list(zip(*self._texts(), strict=True)), self._holds_text()
+        widths = [max(map(cell_len, [*heading.split(), *cells])) for heading, *cells in columns]
         console.print(Text(f"\n{_one_line(self.title)}", style="bold"))
-        grid.width = console.measure(grid, options=console.options.update_width(10_000)).maximum
-        console.print(grid, crop=False, width=grid.width)
+        for shown in self._pieces(widths, console.width):
+            width = sum(widths[n] + _GAP for n in shown) - _GAP
+            grid = Grid(
+                box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 0, 0, _GAP - 1), pad_edge=False, width=width
+            )
+            for n in shown:
+                grid.add_column(
+                    Text(columns[n][0]), justify="left" if holds_text[n] else "right", width=widths[n]
+                )
+            for row in zip(*(columns[n][1:] for n in shown), strict=True):
+                grid.add_row(*map(Text, row))
+            console.print(grid, "", crop=False)
         for note in self._all_notes():
             console.print(Text(note))
+
+    def _pieces(self, widths: Sequence[int], room: int) -> list[list[int]]:
+        """The columns of each piece. Those of text that lead the table are in them all."""
+        leading = list(takewhile(self._holds_text().__getitem__, range(len(widths))))
+        room -= sum(widths[n] + _GAP for n in leading) - _GAP
+        rest, pieces = range(len(leading), len(widths)), list[list[int]]()
+        fits = sum(widths[n] + _GAP for n in rest) <= room
+        for _, kind in groupby(rest, lambda n: fits or self.columns[n].paper):
+            pieces.append([])
+            for n in kind:
+                if pieces[-1] and sum(widths[each] + _GAP for each in (*pieces[-1], n)) > room:
+                    pieces.append([])
+                pieces[-1].append(n)
+        return [leading + piece for piece in pieces] or [leading]
 
     def write(self, folder: Path, name: str = "table") -> None:
         for suffix, text in (("md", self._markdown()), ("csv", self._csv()), ("tex", self._latex())):
