@@ -1,0 +1,1 @@
+"""Many models under the same conditions, as the papers' tables and figures."""

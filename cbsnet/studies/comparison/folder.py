@@ -1,0 +1,44 @@
+"""The folder that a study writes its tables and figures to."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from cbsnet.errors import UserError
+from cbsnet.studies.comparison.figures import write_figures
+from cbsnet.studies.comparison.report import Report
+from cbsnet.studies.tables import Table
+from cbsnet.training.run_folder import read_json, write_json
+
+
+class StudyFolder:
+    def __init__(self, path: Path, study: str, overrides: Sequence[str]) -> None:
+        """Takes the folder, unless it holds anything that this study would overwrite and did not write."""
+        self.path, self._record = path, path / "study.json"
+        self._about = {"study": study, "overrides": list(overrides)}
+        if not self._record.exists():
+            patterns = ("table*.*", "figure-*", "split.json", "photos")
+            if taken := sorted(file.name for pattern in patterns for file in path.glob(pattern)):
+                raise UserError(f"{path} is not a study, but holds {taken[0]}. Choose another run_dir.")
+            write_json(self._record, self._about)
+        elif (held := read_json(self._record).get("study")) != study:
+            raise UserError(
+                f"{path} holds the study {held}. Choose another run_dir, and add runs=DIR to share runs."
+            )
+
+    def write(self, report: Report) -> tuple[list[Table], list[str]]:
+        """Returns the tables, and the titles of the figures for which there was nothing to draw."""
+        tables = {name: report.table(spec) for name, spec in report.study.all_tables.items()}
+        for name, table in tables.items():
+            table.write(self.path, name)
+        earlier = read_json(self._record).get("figures", [])
+        figures = list(write_figures(report, self.path))
+        drawn = [path.name for _, path in figures if path]
+        for path in self.path.glob("figure-*"):
+            if path.name in earlier and path.name not in drawn:
+                path.unlink()  # it would pass for a figure of these results
+        runs = {
+            result.key: [str(trial.run.path) for trial in result.trials if trial.run]
+            for result in report.scored
+        }
+        write_json(self._record, self._about | {"runs": runs, "figures": drawn})
+        return list(tables.values()), [title for title, path in figures if not path]
