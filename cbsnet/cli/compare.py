@@ -130,7 +130,7 @@ def _budget(plan: Plan, trainer: TrainerSettings, inputs: InputSettings, split: 
         f"Budget: {name}, {steps} steps of {trainer.batch_size} {shown} {inputs.size} px.",
         f"Seeds: {seeds}." if len(plan.settings.seeds) > 1 else f"Seed: {seeds}.",
         *(["At this budget the scores mean nothing."] if name == "smoke" else []),
-        *([f"Overrides: {' '.join(plan.changes)}"] if plan.changes else []),
+        *([f"Overrides: {', '.join(plan.changes)}."] if plan.changes else []),
     ]
     return " ".join(sentences)
 

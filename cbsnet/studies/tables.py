@@ -16,6 +16,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from cbsnet.files import write_text
+from cbsnet.text import printable
 
 Cell = str | float | list[float] | None  # a list holds repeats of one figure, such as one for each seed
 
@@ -178,7 +179,7 @@ def _mean_and_spread(cell: float | list[float] | None) -> tuple[float | None, fl
 
 def _one_line(text: str) -> str:
     """Without the control codes that would steer a terminal or break a row."""
-    return "".join(sign if sign.isprintable() else ascii(sign)[1:-1] for sign in " ".join(text.split()))
+    return printable(" ".join(text.split()))
 
 
 def _markdown_text(text: str) -> str:

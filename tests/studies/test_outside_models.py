@@ -61,6 +61,7 @@ def predicted(path, content=None):
     [
         results(),
         results(categories=(0, 1)),
+        results(categories=(1.0, 2.0)),
         [*results(("007", "桥.v2")), result("a_training_photo", 1, TRUTH > 0)],
         [each | {"image_id": 1, "file_name": f"{each['image_id']}.png"} for each in results()],
         document(),

@@ -13,9 +13,9 @@ from cbsnet.data.examples import Example
 from cbsnet.data.images import IMAGE_SUFFIXES, BadFile, find_files
 from cbsnet.data.readers.coco import _read_shapes
 from cbsnet.data.readers.drawing import Drawing
+from cbsnet.data.readers.folder import Folder
 from cbsnet.data.readers.mask_files import scan_mask
-from cbsnet.data.readers.mask_values import Meanings
-from cbsnet.data.readers.masks import Raster
+from cbsnet.data.readers.masks import MaskLabels, Raster
 from cbsnet.data.readers.naming import pairing_key
 from cbsnet.data.readers.reading import Settings, parsing, read_text
 from cbsnet.data.readers.shapes import Shape
@@ -31,9 +31,7 @@ Predict = Callable[[Example], Mask | Prediction]
 def prediction_files(path: Path) -> list[Path]:
     if not path.exists():
         raise BadFile(path, "there is no such file or folder")
-    if path.is_dir():
-        return [file for file in find_files(path) if file.suffix.lower() in IMAGE_SUFFIXES]
-    return [path]
+    return find_files(path) if path.is_dir() else [path]
 
 
 def open_predictions(path: Path, photos: PhotoSet, classes: Sequence[str], threshold: float) -> Predict:
@@ -87,17 +85,18 @@ class _Names:
 
 def _open_masks(folder: Path, photos: PhotoSet, classes: Sequence[str]) -> Predict:
     names, files = _Names(photos.samples), dict[str, Path]()
-    for file in prediction_files(folder):
+    for file in (each for each in find_files(folder) if each.suffix.lower() in IMAGE_SUFFIXES):
         with parsing(folder):
             if name := names.find(file.relative_to(folder).as_posix()):
                 files[name] = file
     _require_all(folder, photos, files)
     scans, sizes = {name: scan_mask(file) for name, file in files.items()}, _sizes(photos)
-    meanings, rasters = Meanings(list(scans.values()), Settings(classes[1:], {}, line_width=0)), {}
+    labels = MaskLabels(list(scans.values()), Settings(classes[1:], {}, line_width=0))
+    listing, rasters = Folder(folder, exclude=()), {}
     for name, scan in scans.items():
         with parsing(files[name]):
             _require_size("the mask", scan.size, sizes[name])
-            rasters[name] = Raster(files[name], scan, tuple(meanings.labels(scan.values, {}, None)), None)
+            rasters[name] = Raster(files[name], scan, labels.of(files[name], scan, listing), None)
     numbering = number_classes(set().union(*(raster.labels for raster in rasters.values())), classes, {})
     for raster in rasters.values():
         if unknown := sorted(raster.labels - numbering.numbers.keys()):
@@ -129,7 +128,7 @@ def _read_coco(
     shapes = defaultdict(list)
     for name, annotation in zip(owners, annotations, strict=True):
         if name:
-            if (label := labels.get(category := str(annotation["category_id"]))) is None:
+            if (label := labels.get(category := _category(annotation))) is None:
                 raise ValueError(f"category {category} is none of the classes, which are {_listed(classes)}")
             drawn = [
                 each for each in _read_shapes(label, annotation, 0, sizes[name]) if isinstance(each, Shape)
@@ -149,9 +148,13 @@ def _owners_of_results(results: list[dict[str, Any]], names: _Names, photos: Pho
     return owners
 
 
-def _numbered_labels(results: list[dict[str, Any]], classes: Sequence[str]) -> dict[str, str]:
+def _category(annotation: dict[str, Any]) -> str:
+    return str(annotation["category_id"]).removesuffix(".0")  # YOLO keeps classes in tensors of floats
+
+
+def _numbered_labels(results: list[dict[str, Any]], classes: Sequence[str]) -> dict[str, str | None]:
     """Classes count from 1. Where a 0 occurs they count from 0, as in older versions of YOLO."""
-    first = 0 if any(str(result["category_id"]) == "0" for result in results) else 1
+    first = 0 if any(_category(result) == "0" for result in results) else 1
     return {str(number): name for number, name in enumerate(classes[1:], start=first)}
 
 
