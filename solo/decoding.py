@@ -4,12 +4,17 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
+from scipy import ndimage
 from torch import Tensor
 from torch.nn import functional
 
+from solo.grids import CrackGrid, Size
 from solo.layers import resized
 from solo.network import SOLOv2
-from solo.nms import matrix_nms
+from solo.nms import distinct, matrix_nms
+
+_SKETCH_STRIDE = 4
+_MASKS_AT_ONCE = 32  # at full resolution
 
 
 class Instances(NamedTuple):
@@ -20,7 +25,7 @@ class Instances(NamedTuple):
 
 @dataclass(frozen=True)
 class Decoder:
-    """The defaults are the published ones."""
+    """As published: candidates are compared at stride 4, and the masks of those that remain are enlarged."""
 
     least_cell_score: float = 0.1
     most_candidates: int = 500
@@ -28,27 +33,24 @@ class Decoder:
     most_instances: int = 100
 
     def __call__(self, network: SOLOv2, photo: Tensor) -> Instances:
-        """`photo` is 1 × 3 × height × width."""
+        """`photo` is 1 × 3 × height × width. A pixel goes to the best instance that marks it."""
         size = (photo.shape[2], photo.shape[3])
         logits, grids, features = network.describe(photo)
-        scores, cells, categories = self.candidates(logits[0], network.grids.sizes(size))
+        scores, cells, categories = self._peaks(logits[0], network.grids.sizes(size))
+        numbers = cells.new_zeros(size, dtype=torch.int16)
         if not len(cells):
-            return Instances(cells.new_zeros(size), categories, scores)
-        wanted = torch.zeros(logits.shape[:2], dtype=torch.bool, device=cells.device).index_fill(
-            1, cells, True
-        )
-        drawn = (network.kernels(grids, wanted)[0, cells] @ features[0].flatten(1)).float().sigmoid()
+            return Instances(numbers, categories, scores)
+        wanted = cells.new_zeros(logits.shape[:2], dtype=torch.bool).index_fill(1, cells, True)
+        kernels = network.kernels(grids, wanted)[0, cells, :, None, None]
+        sketches = self._sketch(features, kernels, cells)
         least_areas = network.grids.least_areas(size).to(cells.device)[cells]
-        kept, scores = self._suppress(drawn, categories, scores, least_areas)
-        masks = (
-            resized(drawn[kept].unflatten(1, features.shape[2:])[None], size)[0] > 0.5
-            if len(kept)
-            else drawn[:0].view(0, *size) > 0
-        )
-        return Instances(first_marked(masks), categories[kept], scores)
+        kept, scores = self._suppress(sketches.flatten(1), categories, scores, least_areas)
+        for number, candidate in reversed(list(enumerate(kept.tolist(), start=1))):
+            numbers.masked_fill_(self._mask(features, kernels[candidate], sketches[candidate], size), number)
+        return Instances(numbers, categories[kept], scores)
 
-    def candidates(self, logits: Tensor, sizes: list[tuple[int, int]]) -> tuple[Tensor, Tensor, Tensor]:
-        """The score, cell and category of each peak in the grids' scores."""
+    def _peaks(self, logits: Tensor, sizes: list[Size]) -> tuple[Tensor, Tensor, Tensor]:
+        """Point NMS: the score, cell and category of each peak in the grids' scores."""
         peaks = []
         for grid, size in zip(logits.float().sigmoid().split([r * c for r, c in sizes]), sizes, strict=True):
             heat = grid.T.reshape(-1, *size)
@@ -58,23 +60,55 @@ class Decoder:
         scores, places = ranked.topk(min(self.most_candidates, int((ranked > self.least_cell_score).sum())))
         return scores, places // logits.shape[1], places % logits.shape[1]
 
+    def _sketch(self, features: Tensor, kernels: Tensor, cells: Tensor) -> Tensor:
+        """Each candidate's probabilities at stride 4."""
+        return functional.conv2d(features, kernels)[0].contiguous().float().sigmoid()
+
+    def _mask(self, features: Tensor, kernel: Tensor, sketch: Tensor, size: Size) -> Tensor:
+        return resized(sketch[None, None], size)[0, 0] > 0.5
+
     def _suppress(
-        self, drawn: Tensor, categories: Tensor, scores: Tensor, least_areas: Tensor
+        self, sketches: Tensor, categories: Tensor, scores: Tensor, least_areas: Tensor
     ) -> tuple[Tensor, Tensor]:
-        masks = drawn > 0.5
+        """The candidates that remain and their scores, best first."""
+        masks = sketches > 0.5
         areas = masks.sum(dim=1)
-        scores = scores * (drawn * masks).sum(dim=1) / areas.clamp(min=1) * (areas > least_areas)
+        scores = scores * (sketches * masks).sum(dim=1) / areas.clamp(min=1) * (areas > least_areas)
         scores, order = scores.sort(descending=True, stable=True)
         scores, again = matrix_nms(masks[order], categories[order], scores).sort(descending=True, stable=True)
-        count = min(self.most_instances, int((scores >= self.least_score).sum()))
+        count = min(self.most_instances, int((scores > self.least_score).sum()))
         kept, scores = order[again[:count]], scores[:count]
-        own = torch.bincount(first_marked(masks[kept]), minlength=count + 1)[1:]
-        distinct = 2 * own > areas[kept]
-        return kept[distinct], scores[distinct]
+        apart = distinct(masks[kept], categories[kept])
+        return kept[apart], scores[apart]
 
 
-def first_marked(masks: Tensor) -> Tensor:
-    """For each pixel, the number of the first mask that marks it, or 0."""
-    return (
-        functional.pad(masks.flatten(1).view(torch.uint8), (0, 0, 1, 0)).argmax(dim=0).view(masks.shape[1:])
-    )
+@dataclass(frozen=True)
+class CrackDecoder(Decoder):
+    """Masks are drawn at full resolution, and each keeps only the connected crack that crosses its cell.
+
+    Cracks look alike, so it takes long training before a kernel leaves the others out by itself.
+    """
+
+    def _sketch(self, features: Tensor, kernels: Tensor, cells: Tensor) -> Tensor:
+        # The maximum of each block keeps a hairline whole, and closes gaps of a few pixels.
+        drawn = (functional.conv2d(features, some) for some in kernels.split(_MASKS_AT_ONCE))
+        sketches = (
+            torch.cat([functional.max_pool2d(some, _SKETCH_STRIDE)[0] for some in drawn]).float().sigmoid()
+        )
+        masks = sketches > 0.5
+        cracks, count = ndimage.label(masks.any(dim=0).cpu().numpy(), ndimage.generate_binary_structure(2, 2))
+        cracks = torch.from_numpy(cracks).to(cells)
+        in_cell = _by_cell(masks)[torch.arange(len(cells)), cells].flatten(1)
+        crossing = _by_cell(cracks[None])[0, cells].flatten(1)
+        own = cells.new_zeros(len(cells), count + 1).scatter_add(1, crossing, in_cell.long()).argmax(dim=1)
+        return sketches * (cracks == own[:, None, None])
+
+    def _mask(self, features: Tensor, kernel: Tensor, sketch: Tensor, size: Size) -> Tensor:
+        allowed = (sketch > 0.5).repeat_interleave(_SKETCH_STRIDE, 1).repeat_interleave(_SKETCH_STRIDE, 0)
+        return allowed & (functional.conv2d(features, kernel[None])[0, 0] > 0)
+
+
+def _by_cell(sketches: Tensor) -> Tensor:
+    """Count × height × width, to count × cells × the height and width of a cell."""
+    side = CrackGrid.cell // _SKETCH_STRIDE
+    return sketches.unfold(1, side, side).unfold(2, side, side).flatten(1, 2)

@@ -88,7 +88,7 @@ class CentreGrids(Grids):
 
 
 class CrackGrid(Grids):
-    """One grid whose cells keep their size in any photo. Each cell answers for the instance that crosses it."""
+    """One grid whose cells keep their size in any photo. A cell answers for the instance that crosses it."""
 
     cell = 16
 

@@ -24,7 +24,7 @@ class Targets(NamedTuple):
 
 
 def assign(grids: Grids, numbers: Tensor, categories: Tensor, labelled: Tensor) -> Targets:
-    """`categories[photo, number]` is an instance's category; `labelled[photo]` says which ones were marked."""
+    """`categories[photo, number]` is an instance's category; `labelled[photo]` says which were marked."""
     owners = grids.owners(numbers)
     positive = (owners > 0)[..., None]
     is_owners = functional.one_hot(categories.gather(1, owners), labelled.shape[1]).bool() & positive
@@ -36,7 +36,7 @@ def assign(grids: Grids, numbers: Tensor, categories: Tensor, labelled: Tensor) 
 def solo_losses(
     outputs: Outputs, targets: Targets, most_masks: int, total: Callable[[Tensor], Tensor] = lambda sums: sums
 ) -> dict[str, Tensor]:
-    """At most `most_masks` masks are drawn for each photo. `total` adds up the sums of several processes."""
+    """At most `most_masks` masks are drawn for a photo. `total` adds up the sums of several processes."""
     focal = sigmoid_focal_loss(outputs.logits.float(), targets.categories.float(), alpha=0.25, gamma=2)
     cells, weights = _spread_over(targets.owners > 0, most_masks)
     dice = _dice_losses(outputs, targets, cells)

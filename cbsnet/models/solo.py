@@ -6,7 +6,7 @@ from torch import nn
 
 from cbsnet.models.encoder import Encoder
 from measure import CRACK_TYPES
-from solo.decoding import Decoder
+from solo.decoding import CrackDecoder, Decoder
 from solo.grids import CentreGrids, CrackGrid
 from solo.heads import CategoryTower, Tower
 from solo.layers import group_norm
@@ -42,7 +42,7 @@ class AMSOLOv2(InstanceNetwork):
         attention_strides: Sequence[int] = (16, 32),
         light: bool = False,
         crack_types: bool = False,
-        threshold: float = 0.3,
+        threshold: float = 0.1,
     ) -> None:
         backbone = Encoder(encoder, depth=5, pretrained=pretrained)
         width, depth, kernel = (256, 2, 128) if light else (512, 4, 256)
@@ -58,7 +58,7 @@ class AMSOLOv2(InstanceNetwork):
 
 
 class CrackSOLO(InstanceNetwork):
-    decode = Decoder(most_candidates=100)
+    decode = CrackDecoder()
     most_masks = 8
 
     def __init__(
@@ -69,7 +69,7 @@ class CrackSOLO(InstanceNetwork):
         encoder: str = "resnet18.a1_in1k",
         attention_strides: Sequence[int] = (16, 32),
         crack_types: bool = False,
-        threshold: float = 0.3,
+        threshold: float = 0.4,
     ) -> None:
         backbone = Encoder(encoder, depth=5, pretrained=pretrained)
         width, kernel = 64, 8

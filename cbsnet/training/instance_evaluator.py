@@ -50,7 +50,7 @@ class InstanceEvaluator(Evaluator):
         predicted = []
         for found in prediction.detections:
             scored = known[found.pixels]
-            if found.class_id not in example.unlabelled and 2 * scored.sum() > len(scored):
+            if found.class_id not in example.unlabelled and scored.any():
                 mask = encode(found.pixels[0][scored], found.pixels[1][scored], known.shape)
                 predicted.append(Shape(mask, self.classes[found.class_id], found.crack_type, found.score))
         self.photos[sample.name] = PhotoShapes(truth, predicted)

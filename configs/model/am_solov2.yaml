@@ -4,4 +4,4 @@ pretrained: true # ImageNet weights: true to download them, the path of a file, 
 attention_strides: [16, 32] # any of 4, 8, 16 and 32
 light: ${budget.short} # towers of two convolutions of 256 channels, not four of 512; 128 kernels, not 256
 crack_types: false # teach longitudinal, transverse, oblique and mesh as categories
-threshold: 0.3 # the least score of an instance that is reported
+threshold: 0.1 # the least score of an instance that is reported

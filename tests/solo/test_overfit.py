@@ -6,10 +6,10 @@ import pytest
 import torch
 from torch import nn
 
-from solo.decoding import Decoder
+from solo.decoding import CrackDecoder, Decoder
 from solo.grids import CentreGrids, CrackGrid
 from solo.heads import CategoryTower, Tower
-from solo.layers import conv_block, group_norm
+from solo.layers import group_norm
 from solo.losses import assign, solo_losses
 from solo.mask_features import FineMaskFeatures, MaskFeatures
 from solo.network import SOLOv2
@@ -51,8 +51,10 @@ def two_photos(thickness):
     return photos, numbers, torch.tensor([[0, 0, 0], [0, 1, 0]])
 
 
-@pytest.mark.parametrize(("build", "thickness"), [(published, 9), (for_cracks, 1)])
-def test_learns_two_photos(build, thickness):
+@pytest.mark.parametrize(
+    ("build", "decode", "thickness"), [(published, Decoder(), 9), (for_cracks, CrackDecoder(), 1)]
+)
+def test_learns_two_photos(build, decode, thickness):
     torch.manual_seed(0)
     network, (photos, numbers, categories) = build(), two_photos(thickness)
     targets = assign(network.grids, numbers, categories, torch.ones(2, 2, dtype=torch.bool))
@@ -64,7 +66,7 @@ def test_learns_two_photos(build, thickness):
 
     network.eval().requires_grad_(False)
     for photo, truth, kinds in zip(photos, numbers, categories, strict=True):
-        found = Decoder()(network, photo[None])
+        found = decode(network, photo[None])
         assert (found.scores > 0.3).sum() == truth.max()
         for number in range(1, truth.max() + 1):
             match = found.numbers[truth == number].mode().values
