@@ -31,10 +31,8 @@ class PyramidSplitAttention(nn.Module):
 def _attend(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     """softmax(Q Kᵀ) V. The fused kernels never hold the map, but want Q and K as wide as V."""
     padding = (0, values.shape[2] - keys.shape[2])
-    heads = (functional.pad(queries, padding), functional.pad(keys, padding), values)
-    return functional.scaled_dot_product_attention(*(head.contiguous()[:, None] for head in heads), scale=1)[
-        :, 0
-    ]
+    q, k = (functional.pad(narrow, padding).contiguous()[:, None] for narrow in (queries, keys))
+    return functional.scaled_dot_product_attention(q, k, values.contiguous()[:, None], scale=1)[:, 0]
 
 
 class DualAttention(nn.Module):

@@ -14,7 +14,7 @@ from solo.network import SOLOv2
 from solo.nms import distinct, matrix_nms
 
 _SKETCH_STRIDE = 4
-_MASKS_AT_ONCE = 32  # at full resolution
+_MASKS_AT_ONCE = 16  # at full resolution
 
 
 class Instances(NamedTuple):
@@ -37,17 +37,15 @@ class Decoder:
         size = (photo.shape[2], photo.shape[3])
         logits, grids, features = network.describe(photo)
         scores, cells, categories = self._peaks(logits[0], network.grids.sizes(size))
-        numbers = cells.new_zeros(size, dtype=torch.int16)
         if not len(cells):
-            return Instances(numbers, categories, scores)
+            return Instances(cells.new_zeros(size), categories, scores)
         wanted = cells.new_zeros(logits.shape[:2], dtype=torch.bool).index_fill(1, cells, True)
-        kernels = network.kernels(grids, wanted)[0, cells, :, None, None]
+        kernels = network.kernels(grids, wanted)[0, cells]
         sketches = self._sketch(features, kernels, cells)
         least_areas = network.grids.least_areas(size).to(cells.device)[cells]
         kept, scores = self._suppress(sketches.flatten(1), categories, scores, least_areas)
-        for number, candidate in reversed(list(enumerate(kept.tolist(), start=1))):
-            numbers.masked_fill_(self._mask(features, kernels[candidate], sketches[candidate], size), number)
-        return Instances(numbers, categories[kept], scores)
+        masks = self._masks(features, kernels[kept], sketches[kept], size)
+        return Instances(first_marked(masks), categories[kept], scores)
 
     def _peaks(self, logits: Tensor, sizes: list[Size]) -> tuple[Tensor, Tensor, Tensor]:
         """Point NMS: the score, cell and category of each peak in the grids' scores."""
@@ -62,10 +60,10 @@ class Decoder:
 
     def _sketch(self, features: Tensor, kernels: Tensor, cells: Tensor) -> Tensor:
         """Each candidate's probabilities at stride 4."""
-        return functional.conv2d(features, kernels)[0].contiguous().float().sigmoid()
+        return _draw(features, kernels).float().sigmoid()
 
-    def _mask(self, features: Tensor, kernel: Tensor, sketch: Tensor, size: Size) -> Tensor:
-        return resized(sketch[None, None], size)[0, 0] > 0.5
+    def _masks(self, features: Tensor, kernels: Tensor, sketches: Tensor, size: Size) -> Tensor:
+        return resized(sketches[:, None], size)[:, 0] > 0.5
 
     def _suppress(
         self, sketches: Tensor, categories: Tensor, scores: Tensor, least_areas: Tensor
@@ -89,12 +87,14 @@ class CrackDecoder(Decoder):
     Cracks look alike, so it takes long training before a kernel leaves the others out by itself.
     """
 
+    most_candidates: int = 200
+
     def _sketch(self, features: Tensor, kernels: Tensor, cells: Tensor) -> Tensor:
         # The maximum of each block keeps a hairline whole, and closes gaps of a few pixels.
-        drawn = (functional.conv2d(features, some) for some in kernels.split(_MASKS_AT_ONCE))
-        sketches = (
-            torch.cat([functional.max_pool2d(some, _SKETCH_STRIDE)[0] for some in drawn]).float().sigmoid()
-        )
+        blocks = functional.pixel_unshuffle(features[0], _SKETCH_STRIDE).contiguous()
+        pixels, shape = blocks.view(kernels.shape[1], -1), (-1, *blocks.shape[1:])
+        maxima = [(some @ pixels).unflatten(1, shape).amax(dim=1) for some in kernels.split(_MASKS_AT_ONCE)]
+        sketches = torch.cat(maxima).float().sigmoid()
         masks = sketches > 0.5
         cracks, count = ndimage.label(masks.any(dim=0).cpu().numpy(), ndimage.generate_binary_structure(2, 2))
         cracks = torch.from_numpy(cracks).to(cells)
@@ -103,9 +103,22 @@ class CrackDecoder(Decoder):
         own = cells.new_zeros(len(cells), count + 1).scatter_add(1, crossing, in_cell.long()).argmax(dim=1)
         return sketches * (cracks == own[:, None, None])
 
-    def _mask(self, features: Tensor, kernel: Tensor, sketch: Tensor, size: Size) -> Tensor:
-        allowed = (sketch > 0.5).repeat_interleave(_SKETCH_STRIDE, 1).repeat_interleave(_SKETCH_STRIDE, 0)
-        return allowed & (functional.conv2d(features, kernel[None])[0, 0] > 0)
+    def _masks(self, features: Tensor, kernels: Tensor, sketches: Tensor, size: Size) -> Tensor:
+        allowed = (sketches > 0.5).repeat_interleave(_SKETCH_STRIDE, 2).repeat_interleave(_SKETCH_STRIDE, 1)
+        return allowed & (_draw(features, kernels) > 0)
+
+
+def first_marked(masks: Tensor) -> Tensor:
+    """For each pixel, the number of the first mask that marks it, counted from 1, or 0."""
+    numbers = masks.new_zeros(masks.shape[1:], dtype=torch.int32)
+    for number in range(len(masks), 0, -1):
+        numbers.masked_fill_(masks[number - 1], number)
+    return numbers
+
+
+def _draw(features: Tensor, kernels: Tensor) -> Tensor:
+    """The dynamic 1×1 convolution."""
+    return (kernels @ features[0].flatten(1)).unflatten(1, features.shape[2:])
 
 
 def _by_cell(sketches: Tensor) -> Tensor:

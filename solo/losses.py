@@ -24,7 +24,7 @@ class Targets(NamedTuple):
 
 
 def assign(grids: Grids, numbers: Tensor, categories: Tensor, labelled: Tensor) -> Targets:
-    """`categories[photo, number]` is an instance's category; `labelled[photo]` says which were marked."""
+    """`categories[photo, number]` is a category; `labelled[photo]` says which categories were marked."""
     owners = grids.owners(numbers)
     positive = (owners > 0)[..., None]
     is_owners = functional.one_hot(categories.gather(1, owners), labelled.shape[1]).bool() & positive
@@ -36,7 +36,7 @@ def assign(grids: Grids, numbers: Tensor, categories: Tensor, labelled: Tensor) 
 def solo_losses(
     outputs: Outputs, targets: Targets, most_masks: int, total: Callable[[Tensor], Tensor] = lambda sums: sums
 ) -> dict[str, Tensor]:
-    """At most `most_masks` masks are drawn for a photo. `total` adds up the sums of several processes."""
+    """At most `most_masks` masks are drawn for a photo. `total` adds up sums over processes."""
     focal = sigmoid_focal_loss(outputs.logits.float(), targets.categories.float(), alpha=0.25, gamma=2)
     cells, weights = _spread_over(targets.owners > 0, most_masks)
     dice = _dice_losses(outputs, targets, cells)
@@ -46,7 +46,7 @@ def solo_losses(
 
 
 def _spread_over(positive: Tensor, most: int) -> tuple[Tensor, Tensor]:
-    """All positive cells, or `most` evenly spaced ones, and how many cells each stands for (0 for padding)."""
+    """All positive cells, or `most` evenly spaced ones, and how many each stands for (0 for padding)."""
     running = positive.cumsum(dim=1)
     count = running[:, -1:]
     taken = count.clamp(1, most)

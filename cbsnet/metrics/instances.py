@@ -55,7 +55,8 @@ def precisions(
 
 
 def _as_coco(photos: Sequence[Sequence[Shape]], key: str, categories: Sequence[str]) -> COCO:
-    images, annotations = [], []  # type: list[dict[str, Any]], list[dict[str, Any]]
+    images: list[dict[str, Any]] = []
+    annotations: list[dict[str, Any]] = []
     for photo, shapes in enumerate(photos, start=1):
         height, width = shapes[0].mask["size"] if shapes else (1, 1)
         images.append({"id": photo, "height": height, "width": width})
@@ -77,7 +78,7 @@ def _as_coco(photos: Sequence[Sequence[Shape]], key: str, categories: Sequence[s
 
 
 def average_precisions(curves: dict[str, NDArray[np.float64]]) -> dict[str, float | None]:
-    picks = {"ap": slice(None), "ap50": AP50, "ap75": AP75}
+    picks: dict[str, slice | int] = {"ap": slice(None), "ap50": AP50, "ap75": AP75}
     return {
         name: float(np.mean([curve[pick] for curve in curves.values()])) if curves else None
         for name, pick in picks.items()

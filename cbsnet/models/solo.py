@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from torch import nn
 
+from cbsnet.errors import UserError
 from cbsnet.models.encoder import Encoder
 from measure import CRACK_TYPES
 from solo.decoding import CrackDecoder, Decoder
@@ -25,6 +26,12 @@ class InstanceNetwork(SOLOv2):
     @staticmethod
     def count_categories(num_classes: int, crack_types: bool) -> int:
         return num_classes - 1 + crack_types * (len(CRACK_TYPES) - 1)
+
+
+def _checked_threshold(threshold: float) -> float:
+    if not 0 <= threshold < 1:
+        raise UserError(f"model.threshold is a score from 0 to below 1, not {threshold}.")
+    return threshold
 
 
 class AMSOLOv2(InstanceNetwork):
@@ -54,10 +61,12 @@ class AMSOLOv2(InstanceNetwork):
             Tower(256 + 2, width, depth, kernel, group_norm),
             MaskFeatures(256, 128, kernel),
         )
-        self.threshold = threshold
+        self.threshold = _checked_threshold(threshold)
 
 
 class CrackSOLO(InstanceNetwork):
+    """Narrow, with masks at full resolution and positive cells all along each crack."""
+
     decode = CrackDecoder()
     most_masks = 8
 
@@ -81,4 +90,4 @@ class CrackSOLO(InstanceNetwork):
             Tower(width + 2, width, 2, kernel, nn.BatchNorm2d),
             FineMaskFeatures(backbone.channels[0], width, 32, kernel),
         )
-        self.threshold = threshold
+        self.threshold = _checked_threshold(threshold)

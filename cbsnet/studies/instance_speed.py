@@ -4,12 +4,13 @@ import statistics
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import torch
 from torch import Tensor
 from torchvision.models.detection import maskrcnn_resnet50_fpn
 
-from cbsnet.hardware import best_device, fastest_memory_format, keep_freed_memory
+from cbsnet.hardware import best_device, fastest_dtype, fastest_memory_format, keep_freed_memory
 from cbsnet.models.solo import AMSOLOv2, CrackSOLO, InstanceNetwork
 
 BASELINE = "Mask R-CNN"
@@ -19,16 +20,17 @@ _CANDIDATES_PER_INSTANCE = 5  # as in SOLOv2's 500 for 100
 Finder = Callable[[Tensor], Tensor]  # a batch of one photo, to its masks
 
 
-def seconds_per_photo(side: int, instances: int, rounds: int, dtype: torch.dtype) -> dict[str, float]:
+def seconds_per_photo(side: int, instances: int, rounds: int) -> dict[str, float]:
     """Medians over rounds in which the networks take turns.
 
-    The weights are random and the score thresholds are off, so that each network draws `instances` masks.
+    The weights are random and the score thresholds are off, so `instances` pass each network's NMS.
     """
     keep_freed_memory()
     torch.manual_seed(0)
     device = best_device()
-    layout = {"device": device, "memory_format": fastest_memory_format(device)}
-    common = {"num_classes": 2, "encoder": "resnet50"}
+    dtype = fastest_dtype(device)
+    layout: dict[str, Any] = {"device": device, "memory_format": fastest_memory_format(device)}
+    common: dict[str, Any] = {"num_classes": 2, "encoder": "resnet50"}
     finders = {
         BASELINE: _mask_rcnn(side, instances, layout),
         "am_solov2": _solo(AMSOLOv2(**common), instances, layout),
@@ -46,7 +48,7 @@ def seconds_per_photo(side: int, instances: int, rounds: int, dtype: torch.dtype
     return {name: statistics.median(taken[_WARM_UP_ROUNDS:]) for name, taken in seconds.items()}
 
 
-def _mask_rcnn(side: int, instances: int, layout: dict) -> Finder:
+def _mask_rcnn(side: int, instances: int, layout: dict[str, Any]) -> Finder:
     network = maskrcnn_resnet50_fpn(
         weights_backbone=None,
         num_classes=2,
@@ -59,7 +61,7 @@ def _mask_rcnn(side: int, instances: int, layout: dict) -> Finder:
     return lambda photo: network(list(photo))[0]["masks"] > 0.5
 
 
-def _solo(network: InstanceNetwork, instances: int, layout: dict) -> Finder:
+def _solo(network: InstanceNetwork, instances: int, layout: dict[str, Any]) -> Finder:
     decode = replace(
         network.decode,
         least_cell_score=0,

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 from scipy.ndimage import value_indices
 
 from cbsnet.data.examples import Example, read_example
@@ -43,22 +44,34 @@ class InstanceEvaluator(Evaluator):
     def process(self, sample: Sample, example: Example, prediction: Prediction) -> Mask:
         known = example.mask != IGNORE
         truth = [
-            Shape(encode(*pixels, known.shape), name, type_of(pixels) if name == "crack" else None)
+            self._shape(
+                class_id, pixels, known, type_of(pixels) if self.classes[class_id] == "crack" else None
+            )
             for class_id, pixels in _true_instances(sample, known.shape)
-            if class_id not in example.unlabelled and (name := self.classes[class_id])
+            if class_id not in example.unlabelled and known[pixels].any()
         ]
-        predicted = []
-        for found in prediction.detections:
-            scored = known[found.pixels]
-            if found.class_id not in example.unlabelled and scored.any():
-                mask = encode(found.pixels[0][scored], found.pixels[1][scored], known.shape)
-                predicted.append(Shape(mask, self.classes[found.class_id], found.crack_type, found.score))
+        predicted = [
+            self._shape(found.class_id, found.pixels, known, found.crack_type, found.score)
+            for found in prediction.detections
+            if found.class_id not in example.unlabelled and known[found.pixels].any()
+        ]
         self.photos[sample.name] = PhotoShapes(truth, predicted)
         self.types += type_confusion(
             truth, [each for each in predicted if each.score >= prediction.threshold]
         )
         reported = [found for found in prediction.detections if found.score >= prediction.threshold]
         return self.pixels.process(sample, example, class_mask(reported, known.shape))
+
+    def _shape(
+        self,
+        class_id: int,
+        pixels: Pixels,
+        known: NDArray[np.bool_],
+        crack_type: str | None,
+        score: float = 1,
+    ) -> Shape:
+        rows, columns = (places[known[pixels]] for places in pixels)
+        return Shape(encode(rows, columns, known.shape), self.classes[class_id], crack_type, score)
 
     def merge(self, other: Self) -> None:
         self.pixels.merge(other.pixels)
@@ -80,7 +93,7 @@ class InstanceEvaluator(Evaluator):
         return scores
 
     def merit(self) -> float:
-        """AP50 alone is too coarse on a few photos of hairlines."""
+        """The mean of AP50 and mIoU: on a few photos of hairlines, AP50 alone is too coarse."""
         ap50 = average_precisions(precisions(self._sorted_photos(), "name", self.classes[1:]))["ap50"]
         return self.pixels.merit() if ap50 is None else (ap50 + self.pixels.merit()) / 2
 
