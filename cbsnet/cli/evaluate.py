@@ -76,6 +76,6 @@ def evaluate(overrides: Sequence[str]) -> dict[str, Any]:
         tested = score(processes, _TASKS[info.kind](info, **scoring), network, samples, progress, out)
     metrics = {**about, "photos": len(samples), "test": tested.scores(), "config": config}
     processes.on_first(partial(write_json, out / "metrics.json", metrics))
-    print_scores(metrics, "test" if config["part"] == "unseen" else config["part"])
+    print_scores(metrics, config["part"])
     console.print(f"\nThe scores and plots are in {out}")
     return metrics

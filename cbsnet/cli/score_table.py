@@ -31,8 +31,9 @@ def _percent(score: float | None) -> str:
 def print_scores(metrics: Mapping[str, Any], part: str = "test") -> None:
     """Scores by class first, in a table for each set of classes, and then the overall ones."""
     synthetic = " (synthetic data)" if metrics["synthetic"] else ""
+    photos = f"all {metrics['photos']} photos" if part == "all" else f"{metrics['photos']} {part} photos"
     console.print(
-        f"\nScores in %, on {metrics['photos']} photos of {metrics['data']}{synthetic}, part: {part}",
+        f"\nScores in %, on {photos} of {metrics['data']}{synthetic}",
         style="bold",
     )
     by_classes: dict[tuple[str, ...], dict[str, Any]] = {}

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cbsnet.files import atomic_path, write_text
 from cbsnet.inspection.defects import Finding
+from cbsnet.text import spreadsheet_text
 from measure import Crack, Scale
 
 Row = dict[str, str | int | float | None]
@@ -21,7 +22,6 @@ COLUMNS = (
     *("width_source", "scale_source", "max_width_x", "max_width_y", "direction_degrees", "branches"),
     *("left", "top", "right", "bottom", "leaves_photo", "note"),
 )
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
 def defect_row(image: str, finding: Finding, scale: Scale | None) -> Row:
@@ -53,8 +53,7 @@ def write_rows(path: Path, rows: Iterable[Mapping[str, object]], columns: Sequen
 def _cell(value: object) -> object:
     if isinstance(value, float):
         return f"{value:.4f}".rstrip("0").rstrip(".")
-    is_formula = isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
-    return f"'{value}" if is_formula else value  # a spreadsheet would run it
+    return spreadsheet_text(value) if isinstance(value, str) else value
 
 
 def write_shapes(path: Path, findings: Sequence[Finding]) -> None:

@@ -189,6 +189,5 @@ def _markdown_text(text: str) -> str:
 
 def _csv_cell(cell: object) -> object:
     if isinstance(cell, str):
-        text = _one_line(cell)
-        return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text  # a spreadsheet would run it
+        return spreadsheet_text(_one_line(cell))
     return round(cell, 6) if isinstance(cell, float) else cell
