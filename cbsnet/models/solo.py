@@ -7,7 +7,8 @@ from torch import nn
 from cbsnet.errors import UserError
 from cbsnet.models.encoder import Encoder
 from measure import CRACK_TYPES
-from solo.decoding import CrackDecoder, Decoder
+from solo.crack_decoding import CrackDecoder
+from solo.decoding import Decoder
 from solo.grids import CentreGrids, CrackGrid
 from solo.heads import CategoryTower, Tower
 from solo.layers import group_norm
@@ -78,7 +79,7 @@ class CrackSOLO(InstanceNetwork):
         encoder: str = "resnet18.a1_in1k",
         attention_strides: Sequence[int] = (16, 32),
         crack_types: bool = False,
-        threshold: float = 0.4,
+        threshold: float = 0.1,
     ) -> None:
         backbone = Encoder(encoder, depth=5, pretrained=pretrained)
         width, kernel = 64, 8

@@ -10,14 +10,15 @@ from torch.nn import functional
 from cbsnet.inference.instances import InstancePredictor
 from cbsnet.inference.model_file import ModelInfo
 from measure import measure_cracks
-from solo.decoding import CrackDecoder, Decoder
+from solo.crack_decoding import CrackDecoder
+from solo.decoding import Decoder
 from solo.grids import CentreGrids, CrackGrid
 
 
 class DarkIsCrack(nn.Module):
     """Every cell with a dark pixel draws all dark pixels, as a briefly trained network does."""
 
-    threshold = 0.5
+    threshold = 0.3
 
     def __init__(self, grids, decode, stride):
         super().__init__()
@@ -60,7 +61,7 @@ def test_hairlines_come_out_whole_apart_typed_and_measurable(tile):
     assert [each.crack_type for each in found] == ["longitudinal", "transverse", "oblique"]
     assert [each.mask.sum() for each in found] == [300, 140, 101]
     assert (model.predict(photo) == (photo[..., 0] < 255)).all()
-    assert len(model.instances(photo, threshold=0.8)) == 2
+    assert len(model.instances(photo, threshold=0.6)) == 2
     (crack,) = measure_cracks(found[0].mask, mm_per_px=0.1)
     assert crack.length_mm == pytest.approx(30, abs=0.2)
 
@@ -87,3 +88,11 @@ def test_the_published_decoder_drops_duplicates_small_masks_and_hairlines(height
     photo[40 : 40 + height, 16 : 16 + width] = 0
     found = predictor(DarkIsCrack(CentreGrids(), Decoder(), 4)).instances(photo, threshold=0)
     assert [each.mask.sum() for each in found] == pytest.approx([height * width] * count, abs=12)
+
+
+def test_of_two_equally_sure_cracks_the_sharper_scores_higher():
+    blur = [((10, row), (300, row), 135) for row in (99, 101)]
+    photo = photo_of(((10, 20), (300, 20), 0), ((10, 100), (300, 100), 0), *blur)
+    sharp, blurred = predictor().instances(photo, threshold=0)
+    assert (sharp.pixels[0][0], blurred.pixels[0][0]) == (20, 100)
+    assert blurred.score < 0.6 * sharp.score

@@ -6,7 +6,8 @@ import pytest
 import torch
 from torch import nn
 
-from solo.decoding import CrackDecoder, Decoder
+from solo.crack_decoding import CrackDecoder
+from solo.decoding import Decoder
 from solo.grids import CentreGrids, CrackGrid
 from solo.heads import CategoryTower, Tower
 from solo.layers import group_norm

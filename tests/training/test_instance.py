@@ -108,7 +108,7 @@ def test_what_nobody_labelled_is_neither_right_nor_wrong():
 
 
 def test_a_run_is_scored_plotted_reopened_and_scored_again(tmp_path):
-    learning = ["trainer.max_steps=40", "optimiser.lr=0.005", "model.crack_types=true", "model.threshold=0.1"]
+    learning = ["trainer.max_steps=40", "optimiser.lr=0.005", "model.crack_types=true", "model.threshold=0"]
     for command in (["train", "experiment=crack_solo", *TINY, *learning], ["evaluate"]):
         result = CliRunner().invoke(app, [*command, f"run_dir={tmp_path}"], catch_exceptions=False)
         assert result.exit_code == 0, result.output
