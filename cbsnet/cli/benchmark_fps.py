@@ -14,6 +14,7 @@ from cbsnet.data.drawn import SMALLEST_SIZE
 from cbsnet.data.sample import DEFAULT_CLASSES
 from cbsnet.errors import UserError
 from cbsnet.inference.model_file import load_model
+from cbsnet.studies.comparison.folder import runs_at
 from cbsnet.studies.fps import count_flops, hardware, peak_bytes, time_network
 from cbsnet.studies.tables import Cell, Column, Table
 from cbsnet.training.run_folder import RunFolder, flatten, new_folder, read_json
@@ -133,9 +134,10 @@ def _output_folder(run_dir: str | None) -> Path:
 
 
 def _runs_of(configs: dict[str, Config], root: Path) -> dict[str, list[RunFolder]]:
-    """The finished runs of each model at or below `root`."""
-    folders = (RunFolder(path.parent) for path in sorted(root.rglob("config.yaml")))
-    finished = [(run, run.read_config()["model"]["_target_"]) for run in folders if run.metrics.exists()]
+    """The finished runs of each model."""
+    finished = [
+        (run, run.read_config()["model"]["_target_"]) for run in runs_at(root) if run.metrics.exists()
+    ]
     runs = {
         name: [run for run, target in finished if target == config["model"]["_target_"]]
         for name, config in configs.items()

@@ -31,8 +31,8 @@ _TASKS: dict[str, type[Task]] = {"semantic": SemanticTask, "instance": InstanceT
 def _own_photos(folder: RunFolder, part: str) -> tuple[list[Sample], dict[str, Any]]:
     data, split = open_run_data(folder.read_config()), read_json(folder.split)
     parts = [each for each in PARTS if part in (each, "all") or (part, each) == ("unseen", "test")]
-    samples = [sample for each in parts for sample in data.part(split, each)]
-    return samples, {"data": data.name, "synthetic": data.synthetic}
+    by_name = {sample.name: sample for each in parts for sample in data.part(split, each)}
+    return list(by_name.values()), {"data": data.name, "synthetic": data.synthetic}
 
 
 def _other_photos(folder: RunFolder, info: ModelInfo, config: Config) -> tuple[list[Sample], dict[str, Any]]:

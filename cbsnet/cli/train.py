@@ -105,7 +105,9 @@ def _announce(config: Config, run: Run, processes: Processes, split: SavedSplit)
     console.print(f"Budget: {config['budget']['name']}, {steps} steps of {batch}")
     console.print(f"Run folder: {config['run_dir']}")
     console.print("Split: " + ", ".join(f"{len(names)} {part}" for part, names in split.items()))
-    if unused := len(run.data.fingerprints) - sum(map(len, split.values())):
+    if split["val"] == split["train"]:
+        console.print("  With no photo to spare, validation uses the training photos", style="yellow")
+    if unused := len(set(run.data.fingerprints).difference(*split.values())):
         console.print(
             f"  {unused} photos are left out: copies of held-out ones, or newer than this run", style="yellow"
         )

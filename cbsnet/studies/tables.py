@@ -16,7 +16,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from cbsnet.files import write_text
-from cbsnet.text import printable
+from cbsnet.text import printable, spreadsheet_text
 
 Cell = str | float | list[float] | None  # a list holds repeats of one figure, such as one for each seed
 

@@ -64,12 +64,13 @@ class RunData:
             for part, chosen in own.items():
                 parts[part] += chosen
         self._drop_copies_of_held_out(parts)
-        if not all(parts.values()):
+        if not (parts["train"] and parts["test"]):
             counts = ", ".join(f"{len(samples)} {part}" for part, samples in parts.items())
             raise UserError(
-                f"Training needs photos to train, validate and test on, but {self.name} gives {counts}. "
+                f"Training needs photos to train and to test on, but {self.name} gives {counts}. "
                 "Crops and copies of one photo count as one."
             )
+        parts["val"] = parts["val"] or parts["train"]
         if not any(sample.present for sample in parts["train"]):
             raise UserError(f"No training photo of {self.name} has a labelled defect.")
         return {part: {each.name: self.fingerprints[each.name] for each in parts[part]} for part in PARTS}

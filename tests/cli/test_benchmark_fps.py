@@ -67,6 +67,14 @@ def test_refuses_to_average_runs_that_are_not_repeats(tmp_path, run):
     assert (result.exit_code, "differ in model.eca" in result.output) == (2, True)
 
 
+def test_of_shared_runs_a_study_gives_only_its_own(tmp_path, run):
+    copy_of(run, tmp_path / "study" / "runs" / "own", 0.4)
+    copy_of(run, tmp_path / "study" / "runs" / "other", 0.6, ("eca: true", "eca: false"))
+    write_json(tmp_path / "study" / "study.json", {"runs": {"cbsnet": [str(tmp_path / "study/runs/own")]}})
+    assert benchmark(tmp_path, "models=cbsnet", f"runs={tmp_path / 'study'}").exit_code == 0
+    assert float(rows_in(tmp_path)["cbsnet"]["mIoU, %"]) == 40
+
+
 def test_leaves_a_studys_table_alone(tmp_path):
     (tmp_path / "table.csv").write_text("hours of work")
     assert benchmark(tmp_path, "models=sddnet").exit_code == 2

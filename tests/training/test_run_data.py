@@ -77,9 +77,11 @@ def test_drawn_photos_beside_real_ones_are_never_scored():
     assert not data.synthetic
 
 
-def test_too_few_photos_are_refused():
-    with pytest.raises(UserError, match="train, validate and test"):
-        RunData({"": source(("background", "crack"), count=2)}).new_split()
+def test_two_photos_are_the_fewest_and_the_test_photo_stays_held_out():
+    split = RunData({"": source(("background", "crack"), count=2)}).new_split()
+    assert split["val"] == split["train"] != split["test"]
+    with pytest.raises(UserError, match="to train and to test on"):
+        RunData({"": source(("background", "crack"), count=1)}).new_split()
 
 
 def test_a_saved_split_notices_photos_that_are_gone():

@@ -65,7 +65,7 @@ def _read_image(
         with parsing(file, f"{where}: "):
             if (label := names.get(str(annotation["category_id"]))) is None:
                 raise ValueError(f"category {annotation['category_id']} is not among the categories")
-            shapes += [(where, shape) for shape in _read_shapes(label, annotation, index, size)]
+            shapes += [(where, shape) for shape in read_shapes(label, annotation, index, size)]
     if not annotations:
         reading.warn(path, "is listed without annotations; taken as free of defects")
     return add_drawing(reading, file, photo, size, shapes, naming.part_named([file.stem]))
@@ -80,9 +80,7 @@ def _find_photo(file: Path, stated: PureWindowsPath, folder: Folder) -> Path | N
     return folder.photo_for(file.parent.joinpath(*part, *stated.parts[bool(stated.anchor) :]))
 
 
-def _read_shapes(
-    label: str, annotation: dict, group: int, size: tuple[int, int]
-) -> Iterator[Shape | Skipped]:
+def read_shapes(label: str, annotation: dict, group: int, size: tuple[int, int]) -> Iterator[Shape | Skipped]:
     outline = annotation.get("segmentation")
     if not outline:
         raise ValueError("it is a box without an outline; export the labels for segmentation")

@@ -7,13 +7,15 @@ from cbsnet.errors import UserError
 from cbsnet.studies.comparison.figures import write_figures
 from cbsnet.studies.comparison.report import Report
 from cbsnet.studies.tables import Table
-from cbsnet.training.run_folder import read_json, write_json
+from cbsnet.training.run_folder import RunFolder, read_json, write_json
+
+_RECORD = "study.json"
 
 
 class StudyFolder:
     def __init__(self, path: Path, study: str, overrides: Sequence[str]) -> None:
         """Takes the folder, unless it holds anything that this study would overwrite and did not write."""
-        self.path, self._record = path, path / "study.json"
+        self.path, self._record = path, path / _RECORD
         self._about = {"study": study, "overrides": list(overrides)}
         if not self._record.exists():
             patterns = ("table*.*", "figure-*", "split.json", "photos")
@@ -42,3 +44,10 @@ class StudyFolder:
         }
         write_json(self._record, self._about | {"runs": runs, "figures": drawn})
         return list(tables.values()), [title for title, path in figures if not path]
+
+
+def runs_at(root: Path) -> list[RunFolder]:
+    """A study's runs, wherever it keeps them; or else every run at or below `root`."""
+    if (record := root / _RECORD).is_file():
+        return [RunFolder(Path(run)) for row in read_json(record).get("runs", {}).values() for run in row]
+    return [RunFolder(path.parent) for path in sorted(root.rglob("config.yaml"))]

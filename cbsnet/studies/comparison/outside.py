@@ -11,7 +11,7 @@ import numpy as np
 from cbsnet.data.classes import class_key, number_classes
 from cbsnet.data.examples import Example
 from cbsnet.data.images import IMAGE_SUFFIXES, BadFile, find_files
-from cbsnet.data.readers.coco import _read_shapes
+from cbsnet.data.readers.coco import read_shapes
 from cbsnet.data.readers.drawing import Drawing
 from cbsnet.data.readers.folder import Folder
 from cbsnet.data.readers.mask_files import scan_mask
@@ -131,7 +131,7 @@ def _read_coco(
             if (label := labels.get(category := _category(annotation))) is None:
                 raise ValueError(f"category {category} is none of the classes, which are {_listed(classes)}")
             drawn = [
-                each for each in _read_shapes(label, annotation, 0, sizes[name]) if isinstance(each, Shape)
+                each for each in read_shapes(label, annotation, 0, sizes[name]) if isinstance(each, Shape)
             ]
             shapes[name].append((float(annotation["score"]), tuple(drawn)))
     return shapes
