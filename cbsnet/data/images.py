@@ -128,9 +128,9 @@ def photo_size(path: Path) -> tuple[int, int]:
         return turned_size((image.height, image.width), orientation(image))
 
 
-def read_photo(path: Path) -> Photo:
+def read_photo(path: str | os.PathLike[str]) -> Photo:
     """The photo upright, in 8-bit RGB."""
-    with open_image(path) as image:
+    with open_image(Path(path)) as image:
         return decode_photo(image)
 
 

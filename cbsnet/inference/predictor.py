@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -28,7 +27,7 @@ def network_input(photos: Tensor) -> Tensor:
 
 def as_photo(photo: PhotoOrPath) -> Photo:
     if isinstance(photo, str | PathLike):
-        return read_photo(Path(photo))
+        return read_photo(photo)
     photo = np.asarray(photo)
     if photo.dtype != np.uint8 or photo.ndim != 3 or photo.shape[2] != 3 or not photo.size:
         raise UserError(
