@@ -67,9 +67,9 @@ def _read_info(path: Path) -> ModelInfo:
         fields = json.loads(file.metadata()["cbsnet"])
     if fields.pop("format_version") > FORMAT_VERSION:
         raise UserError(f"{path} was saved by a newer cbsnet. Upgrade to open it.")
-    return ModelInfo(
-        **{name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
-    )
+    for name in ("classes", "untaught"):
+        fields[name] = tuple(fields.get(name, ()))
+    return ModelInfo(**fields)
 
 
 def _network_class(architecture: str) -> type[nn.Module]:
