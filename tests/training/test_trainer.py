@@ -66,11 +66,11 @@ def test_a_killed_run_ends_like_an_unbroken_one(unbroken, tmp_path):
 def test_so_does_one_that_dies_at_each_turn_of_a_delicate_step(unbroken, tmp_path, monkeypatch, fatal):
     real, calls = getattr(trainer, fatal), []
 
-    def dies_every_other_time(*arguments):
+    def dies_every_other_time(*arguments, **options):
         calls.append(fatal)
         if len(calls) % 2 and len(calls) < 6:
             raise KeyboardInterrupt
-        return real(*arguments)
+        return real(*arguments, **options)
 
     monkeypatch.setattr(trainer, fatal, dies_every_other_time)
     deaths = 0
