@@ -12,12 +12,18 @@ from solo.grids import CrackGrid, Size
 from solo.nms import mask_iou
 
 _SKETCH_STRIDE = 4
+_BLOCK_CELLS = 4  # a tile of 640 px has 100 such blocks
 _MASKS_AT_ONCE = 16  # at full resolution
 
 
 @dataclass(frozen=True)
 class CrackDecoder(Decoder):
     most_candidates: int = 200
+
+    def _precedence(self, peaks: Tensor) -> Tensor:
+        """The best of each block of cells first, or one large, sure defect would take every place."""
+        best, places = functional.max_pool2d(peaks, _BLOCK_CELLS, ceil_mode=True, return_indices=True)
+        return peaks.flatten(1).scatter_add(1, places.flatten(1), best.flatten(1).sign()).view(peaks.shape)
 
     def _sketch(self, features: Tensor, kernels: Tensor, cells: Tensor) -> Tensor:
         """The maximum of each block, which keeps a hairline whole and closes gaps of a few pixels."""

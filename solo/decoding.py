@@ -60,14 +60,22 @@ class Decoder:
 
     def _peaks(self, logits: Tensor, sizes: list[Size]) -> tuple[Tensor, Tensor, Tensor]:
         """Point NMS: the score, cell and category of each peak in the grids' scores."""
-        peaks = []
+        peaks, precedences = [], []
         for grid, size in zip(logits.float().sigmoid().split([r * c for r, c in sizes]), sizes, strict=True):
             heat = grid.T.reshape(-1, *size)
             around = functional.max_pool2d(heat, 2, stride=1, padding=1)[:, :-1, :-1]
-            peaks.append((heat * (heat == around)).flatten(1).T)
-        ranked = torch.cat(peaks).ravel()
-        scores, places = ranked.topk(min(self.most_candidates, int((ranked > self.least_cell_score).sum())))
-        return scores, places // logits.shape[1], places % logits.shape[1]
+            heat = heat * ((heat == around) & (heat > self.least_cell_score))
+            peaks.append(heat.flatten(1).T)
+            precedences.append(self._precedence(heat).flatten(1).T)
+        scores = torch.cat(peaks).ravel()
+        _, places = (
+            torch.cat(precedences).ravel().topk(min(self.most_candidates, int(scores.count_nonzero())))
+        )
+        return scores[places], places // logits.shape[1], places % logits.shape[1]
+
+    def _precedence(self, peaks: Tensor) -> Tensor:
+        """Which peaks (category × rows × columns) become candidates first, if there are too many."""
+        return peaks
 
     def _sketch(self, features: Tensor, kernels: Tensor, cells: Tensor) -> Tensor:
         return (kernels @ features.flatten(1)).float().sigmoid().unflatten(1, features.shape[1:])

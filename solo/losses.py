@@ -28,9 +28,8 @@ def assign(grids: Grids, numbers: Tensor, categories: Tensor, labelled: Tensor) 
     owners = grids.owners(numbers)
     positive = (owners > 0)[..., None]
     is_owners = functional.one_hot(categories.gather(1, owners), labelled.shape[1]).bool() & positive
-    return Targets(
-        numbers, owners, is_owners, positive | grids.labelled(numbers)[..., None] & labelled[:, None]
-    )
+    known = positive | grids.labelled(numbers)[..., None]
+    return Targets(numbers, owners, is_owners, known & labelled[:, None])
 
 
 def solo_losses(

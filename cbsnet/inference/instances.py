@@ -52,11 +52,14 @@ def categories_of(info: ModelInfo) -> list[tuple[int, int]]:
     ]
 
 
-def type_of(pixels: Pixels) -> str:
+def type_of(pixels: Pixels, aspect: float = 1) -> str:
+    """`aspect` is a pixel's width over its height, in a photo that was squeezed out of shape."""
     rows, columns = (places - places.min() for places in pixels)
-    box = np.zeros((rows.max() + 1, columns.max() + 1), bool)
-    box[rows, columns] = True
-    return crack_type(box)
+    box = np.zeros((rows.max() + 1, columns.max() + 1), np.uint8)
+    box[rows, columns] = 1
+    if aspect != 1:
+        box = resize_labels(box, (round(len(box) * max(1, 1 / aspect)), round(box.shape[1] * max(1, aspect))))
+    return crack_type(box.astype(bool))
 
 
 def class_mask(detections: Sequence[Detection], size: tuple[int, ...]) -> Mask:

@@ -79,7 +79,7 @@ class CrackSOLO(InstanceNetwork):
         encoder: str = "resnet18.a1_in1k",
         attention_strides: Sequence[int] = (16, 32),
         crack_types: bool = False,
-        threshold: float = 0.1,
+        threshold: float = 0.25,
     ) -> None:
         backbone = Encoder(encoder, depth=5, pretrained=pretrained)
         width, kernel = 64, 8

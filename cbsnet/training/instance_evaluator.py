@@ -11,6 +11,7 @@ from scipy.ndimage import value_indices
 
 from cbsnet.data.examples import Example, read_example
 from cbsnet.data.sample import IGNORE, Mask, Sample
+from cbsnet.figures import save_figure
 from cbsnet.inference.instances import Detection, Pixels, class_mask, type_of
 from cbsnet.metrics.instances import (
     AP50,
@@ -23,7 +24,7 @@ from cbsnet.metrics.instances import (
     type_confusion,
 )
 from cbsnet.metrics.pixels import Confusion, Scores
-from cbsnet.training.plots import plot_confusion, save_figure
+from cbsnet.training.plots import plot_confusion
 from cbsnet.training.semantic import SemanticEvaluator
 from cbsnet.training.task import Evaluator
 from measure import CRACK_TYPES
@@ -43,15 +44,23 @@ class InstanceEvaluator(Evaluator):
 
     def process(self, sample: Sample, example: Example, prediction: Prediction) -> Mask:
         known = example.mask != IGNORE
+        aspect = (sample.size[1] * known.shape[0]) / (sample.size[0] * known.shape[1])
+
+        def unsqueezed_type(found: Detection) -> str | None:
+            return type_of(found.pixels, aspect) if found.crack_type and aspect != 1 else found.crack_type
+
         truth = [
             self._shape(
-                class_id, pixels, known, type_of(pixels) if self.classes[class_id] == "crack" else None
+                class_id,
+                pixels,
+                known,
+                type_of(pixels, aspect) if self.classes[class_id] == "crack" else None,
             )
             for class_id, pixels in _true_instances(sample, known.shape)
             if class_id not in example.unlabelled and known[pixels].any()
         ]
         predicted = [
-            self._shape(found.class_id, found.pixels, known, found.crack_type, found.score)
+            self._shape(found.class_id, found.pixels, known, unsqueezed_type(found), found.score)
             for found in prediction.detections
             if found.class_id not in example.unlabelled and known[found.pixels].any()
         ]
@@ -108,8 +117,7 @@ class InstanceEvaluator(Evaluator):
         for curves, style in ((by_class, "-"), (by_type, "--")):
             lines += [axes.plot(RECALLS, curve[AP50], style)[0] for curve in curves.values()]
             labels += [f"{name}, AP50 {curve[AP50].mean():.2f}" for name, curve in curves.items()]
-        for label in axes.legend(lines, labels).get_texts():
-            label.set_parse_math(False)
+        axes.legend(lines, labels)
         save_figure(folder / "precision-recall.png", figure)
         if "crack" in self.classes:
             plot_confusion(folder / "type-confusion.png", self.types, [*CRACK_TYPES, "none"])

@@ -7,6 +7,8 @@ defaults:
 
 name: crack_solo
 
+input:
+  mode: crop # whatever the budget: resizing would erase the hairlines
 trainer:
   warmup: 0.03
   clip_norm: 35

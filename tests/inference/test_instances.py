@@ -53,6 +53,12 @@ def photo_of(*lines, size=(211, 333)):
     return photo
 
 
+def test_a_large_sure_defect_does_not_crowd_out_a_crack():
+    photo = photo_of(((20, 600), (600, 600), 60), size=(640, 640))
+    photo[40:340, 40:340] = 0
+    assert sorted(each.mask.sum() for each in predictor().instances(photo)) == [581, 300 * 300]
+
+
 @pytest.mark.parametrize("tile", [96, 640])
 def test_hairlines_come_out_whole_apart_typed_and_measurable(tile):
     photo = photo_of(((10, 20), (309, 20), 0), ((50, 60), (50, 199), 90), ((100, 60), (200, 160), 110))

@@ -96,7 +96,7 @@ def test_nothing_is_taught_about_unlabelled_pixels_and_classes():
     )
     logits, _, features = torch.autograd.grad(sum(solo_losses(outputs, targets, 8).values()), outputs)
     logits = logits.view(4, 4, 2)
-    assert logits[:, :2, 0].all() and not logits[:, 2:].any() and not logits[1:, :, 1].any()
+    assert logits[:, :2, 0].all() and not logits[:, 2:].any() and not logits[:, :, 1].any()
     assert features[..., :32].any() and not features[..., 32:].any()
 
 

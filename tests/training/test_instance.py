@@ -1,9 +1,13 @@
 import json
+import subprocess
+import sys
 from dataclasses import replace
 from functools import partial
 
+import cv2
 import numpy as np
 import pytest
+import torch
 from typer.testing import CliRunner
 
 import cbsnet
@@ -91,6 +95,45 @@ def test_scores_of_a_worked_case_shared_by_two_processes():
     assert (scores["sensitivity"], scores["specificity"]) == (20 / 120, 3060 / 3080)
     assert scores["miou_with_background"] == pytest.approx((3060 / 3180 + 0.5 + 0) / 3)
     assert scores["mpa_with_background"] == pytest.approx((3060 / 3080 + 1 + 0) / 3)
+
+
+def test_types_are_those_of_the_photo_before_it_was_squeezed():
+    mask = np.zeros((160, 320), np.uint8)
+    cv2.line(mask, (20, 20), (300, 110), 1, 3)  # 18° from level, and 33° once squeezed
+    sample, evaluator = array_sample("a", mask), task().evaluator(thorough=False)
+    squeezed = read_example(sample, resize=128)
+    found = replace(detection(squeezed.mask == 1, 1, 0.9), crack_type="oblique")
+    evaluator.process(sample, squeezed, Prediction([found], 0.5))
+    assert np.argwhere(evaluator.scores()["type_confusion"]).tolist() == [[0, 0]]
+
+
+def test_the_crack_preset_learns_two_photos_through_its_task():
+    torch.manual_seed(0)
+    masks = np.zeros((2, 64, 64), np.uint8)
+    masks[0, 10:13, 4:58] = masks[0, 48:51, 8:56] = masks[1, 4:58, 30:33] = 1
+    samples = [array_sample(str(number), mask) for number, mask in enumerate(masks)]
+    examples = [read_example(sample, instances=True) for sample in samples]
+    network, cracks = CrackSOLO(num_classes=2, encoder="test_resnet"), task(("background", "crack"))
+    optimiser, batch = torch.optim.Adam(network.parameters(), 0.003), cracks.collate(examples)
+    for _ in range(80):
+        optimiser.zero_grad()
+        sum(cracks.losses(network, batch).values()).backward()
+        optimiser.step()
+    evaluator = cracks.evaluator(thorough=False)
+    for sample, example in zip(samples, examples, strict=True):
+        evaluator.process(sample, example, cracks.predict(network.eval(), example, torch.float32))
+    assert evaluator.scores()["ap50"] == pytest.approx(1)
+    assert evaluator.scores()["miou"] > 0.8
+
+
+def test_two_processes_give_the_losses_of_one(tmp_path):
+    run = ["train", "experiment=crack_solo", *TINY, "trainer.max_steps=1", "trainer.precision=fp32"]
+    assert CliRunner().invoke(app, [*run, f"run_dir={tmp_path / 'one'}"]).exit_code == 0
+    shared = [*run[1:], "trainer.devices=2", f"run_dir={tmp_path / 'two'}"]
+    subprocess.run([sys.executable, "-m", "scripts.train", *shared], check=True, timeout=600)
+    one, two = (json.loads((tmp_path / name / "history.json").read_text()) for name in ("one", "two"))
+    for loss in ("train/focal", "train/dice"):
+        assert two[loss][0] == pytest.approx(one[loss][0], rel=1e-3)
 
 
 def test_what_nobody_labelled_is_neither_right_nor_wrong():
