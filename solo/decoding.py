@@ -46,7 +46,7 @@ class Decoder:
     most_instances: int = 100
 
     def __call__(self, network: SOLOv2, photo: Tensor) -> Instances:
-        """`photo` is 1 × 3 × height × width. A pixel goes to the best instance that marks it."""
+        """`photo` is 1 × 3 × height × width. Within a category, a pixel goes to its best instance."""
         size = (photo.shape[2], photo.shape[3])
         logits, grids, features = network.describe(photo)
         scores, cells, categories = self._peaks(logits[0], network.grids.sizes(size))
@@ -56,7 +56,7 @@ class Decoder:
         kernels = network.kernels(grids, wanted)[0, cells]
         candidates = Candidates(scores, categories, kernels, self._sketch(features[0], kernels, cells))
         kept = self._suppress(candidates, network.grids.least_areas(size).to(cells.device)[cells])
-        return self._finish(features[0], kept, candidates, size)
+        return self._finish(features[0], _inner_first(kept), candidates, size)
 
     def _peaks(self, logits: Tensor, sizes: list[Size]) -> tuple[Tensor, Tensor, Tensor]:
         """Point NMS: the score, cell and category of each peak in the grids' scores."""
@@ -92,6 +92,12 @@ class Decoder:
     def _finish(self, features: Tensor, kept: Candidates, candidates: Candidates, size: Size) -> Instances:
         masks = resized(kept.sketches[:, None], size)[:, 0] > 0.5
         return Instances(first_marked(masks), kept.categories, kept.scores)
+
+
+def _inner_first(found: Candidates) -> Candidates:
+    """The category that covers the least goes first, or a spall's mask would hide the rebar in it."""
+    covered = ((found.categories[:, None] == found.categories) * found.masks.sum(dim=1)).sum(dim=1)
+    return found.chosen(covered.argsort(stable=True))
 
 
 def first_marked(masks: Tensor) -> Tensor:

@@ -38,8 +38,7 @@ class DarkIsCrack(nn.Module):
         return wanted[..., None].float()
 
 
-def predictor(network=None, resize=None, tile=640):
-    classes = ("background", "crack")
+def predictor(network=None, resize=None, tile=640, classes=("background", "crack")):
     info = ModelInfo(
         kind="instance", architecture="", arguments={}, classes=classes, resize=resize, tile=tile, overlap=32
     )
@@ -102,3 +101,28 @@ def test_of_two_equally_sure_cracks_the_sharper_scores_higher():
     sharp, blurred = predictor().instances(photo, threshold=0)
     assert (sharp.pixels[0][0], blurred.pixels[0][0]) == (20, 100)
     assert blurred.score < 0.6 * sharp.score
+
+
+class RebarInSpall(DarkIsCrack):
+    """Grey is surely a spall, whose mask takes in the black rebar, of which the network is less sure."""
+
+    def describe(self, photo):
+        features = self.gain * torch.cat([0.75 - photo[:, :1], 0.25 - photo[:, :1]], 1)
+        grids = [functional.adaptive_max_pool2d(features, size) for size in self.grids.sizes(photo.shape[2:])]
+        spall, rebar = torch.cat([grid.flatten(2) for grid in grids], 2)[0]
+        self.on_rebar = rebar > 0
+        logits = torch.stack([spall.masked_fill(self.on_rebar, -9), rebar.clamp(max=1)], 1)
+        return logits[None], grids, functional.avg_pool2d(features, self.stride)
+
+    def kernels(self, grids, wanted):
+        return functional.one_hot(self.on_rebar.long(), 2)[None].float()
+
+
+@pytest.mark.parametrize(
+    "parts", [(CrackGrid(), CrackDecoder(), 1), (CentreGrids(), Decoder(most_candidates=4000), 4)]
+)
+def test_a_spall_does_not_hide_the_rebar_in_it(parts):
+    photo = photo_of(size=(128, 128))
+    photo[16:112, 16:112], photo[48:64, 24:104] = 128, 0
+    mask = predictor(RebarInSpall(*parts), classes=("background", "spalling", "rebar")).predict(photo)
+    assert mask[[5, 30, 56], 64].tolist() == [0, 1, 2]
