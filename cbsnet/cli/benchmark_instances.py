@@ -11,7 +11,7 @@ from cbsnet.errors import UserError
 @plain_errors()
 def benchmark_instances(
     size: Annotated[int, typer.Option(min=32, help="The photo's side, in px.")] = 512,
-    instances: Annotated[int, typer.Option(min=1, max=1000, help="How many each model keeps.")] = 100,
+    instances: Annotated[int, typer.Option(min=1, max=1000, help="How many pass each model's NMS.")] = 100,
     rounds: Annotated[int, typer.Option(min=1, help="How often each model is timed.")] = 10,
 ) -> None:
     """Time the instance models against Mask R-CNN, all on ResNet50. Needs no training and no download."""
