@@ -58,10 +58,10 @@ def _cell(value: object) -> object:
 
 def write_shapes(path: Path, findings: Sequence[Finding]) -> None:
     """Each defect's outline and, for a line, its centreline with the width at each point."""
-    write_text(path, json.dumps([_shape(finding) for finding in findings], separators=(",", ":")))
+    write_text(path, json.dumps([shape_record(finding) for finding in findings], separators=(",", ":")))
 
 
-def _shape(finding: Finding) -> dict[str, object]:
+def shape_record(finding: Finding) -> dict[str, object]:
     outline = [edge.tolist() for edge in finding.shape.outline]
     branches = [
         {name: None if values is None else values.round(3).tolist() for name, values in vars(branch).items()}

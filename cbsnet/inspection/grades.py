@@ -1,0 +1,66 @@
+"""A measured defect's grade under some rules, and how sure it is."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from cbsnet.inspection.records import Row
+from cbsnet.inspection.rules import ClassRule, Rules
+from measure import grey
+
+GRADE_COLUMNS = ("grade", "borderline", "grade_at_best", "grade_at_worst", "grade_note")
+_DIGITS = 9  # of a size in mm, so that 3 px of 0.1 mm do not exceed a limit of 0.3 mm
+
+
+@dataclass(frozen=True)
+class Grade:
+    name: str = ""  # empty if there is none, or if only the two ends are known
+    at_best: str = ""
+    at_worst: str = ""
+    note: str = ""
+
+    @property
+    def borderline(self) -> bool:
+        return self.at_best != self.at_worst
+
+
+def graded(row: Row, rules: Rules) -> Row:
+    """A row of `records.defect_row`, with a value for each of `GRADE_COLUMNS` added."""
+    found = grade(row, rules)
+    borderline = found.at_worst and ("yes" if found.borderline else "no")
+    values = (found.name, borderline, found.at_best, found.at_worst, found.note)
+    return row | dict(zip(GRADE_COLUMNS, values, strict=True))
+
+
+def grade(row: Mapping[str, Any], rules: Rules) -> Grade:
+    if row["area_mm2"] is None:
+        return Grade(note="No scale.")
+    if not (rule := rules.for_class(row["class"])):
+        return Grade(note="The rules do not grade this class.")
+    if not rule.limits:
+        return Grade(rule.grades[0], rule.grades[0], rule.grades[0], rule.note)
+    if (size := row[f"{rule.size}_mm"]) is None:
+        return Grade(note=f"The rules grade its {rule.size}, which this class does not have.")
+    if "width" not in rule.size:
+        return Grade(name := _grade_of(size, rule), name, name, rule.note)
+    if has_unread_width(row):
+        best, worst = rule.grades[0], _grade_of(size, rule)
+        note = "The photo gives no width, so this is the mask's: an upper bound."
+        return Grade(best if best == worst else "", best, worst, f"{note} {rule.note}".strip())
+    margin = row["width_uncertainty_mm"]
+    if row["width_source"] == "photo":  # it is stated for the widest place, and grows with the width
+        margin -= grey.UNCERTAINTY[1] * (row["max_width_mm"] - size)
+    name, best, worst = (_grade_of(each, rule) for each in (size, size - margin, size + margin))
+    return Grade(name, best, worst, rule.note)
+
+
+def has_unread_width(row: Mapping[str, Any]) -> bool:
+    """Whether it is a crack with only its mask's width. A mask is several pixels wider than a hairline."""
+    return row["class"] == "crack" and row["width_source"] == "mask"
+
+
+def _grade_of(size_mm: float, rule: ClassRule) -> str:
+    size_mm = round(size_mm, _DIGITS)
+    return rule.grades[
+        sum(size_mm > limit.mm if limit.included else size_mm >= limit.mm for limit in rule.limits)
+    ]
