@@ -64,3 +64,17 @@ class DecoderStage(nn.Module):
 
     def forward(self, features: Tensor, skip: Tensor) -> Tensor:
         return self.convs(torch.cat([double_size(features), self.weigh_skip(skip)], dim=1))
+
+
+class LightDecoderStage(nn.Module):
+    """Narrows both inputs and adds them, which leaves one thin convolution at the higher resolution."""
+
+    def __init__(self, in_channels: int, skip_channels: int, out_channels: int, eca: bool) -> None:
+        super().__init__()
+        self.narrow = conv_bn_relu(in_channels, out_channels, 1)
+        self.narrow_skip = conv_bn_relu(skip_channels, out_channels, 1)
+        self.weigh_skip = EfficientChannelAttention(out_channels) if eca else nn.Identity()
+        self.conv = conv_bn_relu(out_channels, out_channels)
+
+    def forward(self, features: Tensor, skip: Tensor) -> Tensor:
+        return self.conv(double_size(self.narrow(features)) + self.weigh_skip(self.narrow_skip(skip)))

@@ -36,11 +36,16 @@ class Encoder(nn.Module):
     """The first `depth` stages of a timm network, giving features at strides 2, 4, 8, ...
 
     `pretrained` is true to download the ImageNet weights, or the path of a file that holds them.
-    Stages that would pass `output_stride` are dilated instead.
+    Stages that would pass `output_stride` are dilated instead. A ResNet's keep only their first `blocks`.
     """
 
     def __init__(
-        self, name: str, depth: int, pretrained: bool | str = False, output_stride: int | None = None
+        self,
+        name: str,
+        depth: int,
+        pretrained: bool | str = False,
+        output_stride: int | None = None,
+        blocks: int | None = None,
     ) -> None:
         super().__init__()
         # A name from someone else's model file must not reach a hub or a local folder.
@@ -48,6 +53,8 @@ class Encoder(nn.Module):
             raise UserError(f"timm has no encoder named '{name}'.")
         self.standardise = Standardise()
         self.stages = _build_stages(name, depth, output_stride)
+        if blocks is not None:
+            _shorten_stages(self.stages, blocks)
         self.channels: list[int] = self.stages.feature_info.channels()
         load_imagenet_weights(self.stages, name, pretrained, lambda: timm.create_model(name, pretrained=True))
 
@@ -65,6 +72,14 @@ def _build_stages(name: str, depth: int, output_stride: int | None) -> Any:
     if (strides := stages.feature_info.reduction()) != wanted:
         raise UserError(f"The encoder needs features at strides {wanted}, but {name} has {strides}.")
     return stages
+
+
+def _shorten_stages(stages: nn.Module, blocks: int) -> None:
+    layers: list[Any] = [layer for name, layer in stages.named_children() if name.startswith("layer")]
+    if not layers or blocks < 1:
+        raise UserError("model.encoder_blocks is 1 or more for a ResNet, and null for any other encoder.")
+    for layer in layers:
+        del layer[blocks:]
 
 
 def load_imagenet_weights(

@@ -1,5 +1,6 @@
 """The convolutional baselines: timm's encoders under smp's and torchvision's decoders."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -67,9 +68,16 @@ class DeepLabV3Plus(Baseline):
 
 
 class ResUNet(Baseline):
-    def __init__(self, num_classes: int, pretrained: bool | str = False, encoder: str = _RESNET) -> None:
-        stages, channels = Encoder(encoder, 5, pretrained), (512, 256, 128, 64, 64)
-        super().__init__(stages, UnetDecoder([3, *stages.channels], channels), channels[-1], num_classes)
+    def __init__(
+        self,
+        num_classes: int,
+        pretrained: bool | str = False,
+        encoder: str = _RESNET,
+        decoder_channels: Sequence[int] = (512, 256, 128, 64, 64),
+    ) -> None:
+        stages = Encoder(encoder, 5, pretrained)
+        decoder = UnetDecoder([3, *stages.channels], decoder_channels)
+        super().__init__(stages, decoder, decoder_channels[-1], num_classes)
 
 
 class HRNet(Baseline):

@@ -1,0 +1,6 @@
+# @package _global_
+defaults:
+  - override /model: cbsnet_lite
+  - override /loss: ce_dice
+
+name: cbsnet_lite
