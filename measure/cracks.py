@@ -53,7 +53,8 @@ def _measure(region: Region, levels: NDArray | None, scale: Scale | None, axis: 
         branches, source, note = _along_normals(canvas, levels)
     if scale:
         branches = [replace(branch, widths_mm=_widths_on_surface(branch, scale)) for branch in branches]
-    facts, sizes = defect_facts(region, canvas, scale), _sizes(branches, scale, source, note)
+    facts = defect_facts(region, [canvas.to_photo(edge) for edge in canvas.outline.edges], scale)
+    sizes = _sizes(branches, scale, source, note)
     if method == "paper":  # Eq. 15
         sizes["mean_width_px"] = facts["area_px"] / sizes["length_px"]
         sizes["mean_width_mm"] = scale and facts["area_mm2"] / sizes["length_mm"]

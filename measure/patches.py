@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import pdist
 
-from measure.regions import Canvas, Region, find_regions
+from measure.regions import Region, find_regions
 from measure.results import Patch
 from measure.scale import Scale, as_scale
 
@@ -19,7 +19,7 @@ def measure_patches(mask: NDArray, mm_per_px: float | Scale | None = None) -> li
 
 
 def _measure(region: Region, scale: Scale | None) -> Patch:
-    facts = defect_facts(region, Canvas(region), scale)
+    facts = defect_facts(region, region.outline().edges, scale)
     hull = cv2.convexHull(facts["outline"][0])[:, 0].astype(float)
     # The hull joins pixel centres, which lie half a pixel inside the edge.
     diameter_px, diameter_mm = float(pdist(hull).max(initial=0)) + 1, None
@@ -30,13 +30,12 @@ def _measure(region: Region, scale: Scale | None) -> Patch:
     return Patch(**facts, diameter_px=diameter_px, diameter_mm=diameter_mm)
 
 
-def defect_facts(region: Region, canvas: Canvas, scale: Scale | None) -> dict[str, Any]:
+def defect_facts(region: Region, edges: list[NDArray], scale: Scale | None) -> dict[str, Any]:
     """The fields that every `Defect` has."""
-    edges = canvas.outline.outer + canvas.outline.cells
     return {
-        "area_px": len(region.xy),
-        "area_mm2": float(scale.pixel_areas(region.xy).sum()) if scale else None,
+        "area_px": region.area,
+        "area_mm2": scale.area_of_runs(region.ends) if scale else None,
         "box": region.box,
-        "outline": [canvas.to_photo(edge).astype(np.int32) for edge in edges],
+        "outline": [edge.astype(np.int32) for edge in edges],
         "leaves_photo": region.leaves_photo,
     }

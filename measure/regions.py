@@ -14,7 +14,7 @@ from scipy.spatial import cKDTree
 
 from measure.curves import Floats, sample
 from measure.scale import Scale
-from measure.shape import Outline, pixels_of
+from measure.shape import Outline
 
 _MARGIN = 1  # of background around a canvas, so that each pixel has eight neighbours
 _POSES = np.array(
@@ -24,16 +24,33 @@ _POSES = np.array(
 
 @dataclass(frozen=True)
 class Region:
-    """Pixels that touch by a side or a corner."""
+    """Pixels that touch by a side or a corner, kept as runs so that a large area takes little memory."""
 
-    xy: NDArray[np.intp]
+    runs: NDArray[np.intp]  # the row, first column and length of each, in reading order
     photo_size: tuple[int, int]  # height and width
+
+    @cached_property
+    def area(self) -> int:
+        return int(self.runs[:, 2].sum())
+
+    @cached_property
+    def xy(self) -> NDArray[np.intp]:
+        rows, firsts, lengths = self.runs.T
+        columns = np.repeat(firsts - lengths.cumsum() + lengths, lengths) + np.arange(self.area)
+        return np.column_stack([columns, np.repeat(rows, lengths)])
+
+    @cached_property
+    def ends(self) -> NDArray[np.intp]:
+        """The (x, y) of the runs' first pixels, and those of their last."""
+        rows, firsts, lengths = self.runs.T
+        return np.array([[firsts, rows], [firsts + lengths - 1, rows]]).mT
 
     @cached_property
     def box(self) -> tuple[int, int, int, int]:
         """Left, top, width and height."""
-        left, top, width, height = cv2.boundingRect(self.xy.astype(np.int32))
-        return left, top, width, height
+        rows, firsts, lengths = self.runs.T
+        left, top = int(firsts.min()), int(rows[0])
+        return left, top, int((firsts + lengths).max()) - left, int(rows[-1]) + 1 - top
 
     @property
     def leaves_photo(self) -> bool:
@@ -42,7 +59,18 @@ class Region:
 
     def scale_within(self, scale: Scale | None) -> Scale | None:
         """The scale, unless the region reaches beyond the horizon of the scale's surface."""
-        return scale if scale and scale.covers(self.xy) else None
+        return scale if scale and scale.covers(self.ends) else None
+
+    def paint(self, image: NDArray, value: int, origin: tuple[int, int] = (0, 0)) -> None:
+        """Set its pixels in an image whose top left pixel lies at `origin` in the photo."""
+        for row, first, length in (self.runs - (origin[1], origin[0], 0)).tolist():
+            image[row, first : first + length] = value
+
+    def outline(self) -> Outline:
+        left, top, width, height = self.box
+        pixels = np.zeros((height, width), np.uint8)
+        self.paint(pixels, 1, (left, top))
+        return Outline.of(pixels, self.area, (left, top))
 
 
 def find_regions(mask: NDArray) -> Iterator[Region]:
@@ -51,23 +79,26 @@ def find_regions(mask: NDArray) -> Iterator[Region]:
     if mask.ndim != 2:
         raise ValueError(f"A mask has a height and a width only, but this one's shape is {mask.shape}.")
     # Probabilities are never quite 0, so fractions count from a half.
-    xy = pixels_of(mask > 0.5 if mask.dtype.kind == "f" else mask.astype(bool, copy=False))
-    if not len(xy):
+    starts, ends = _runs(mask > 0.5 if mask.dtype.kind == "f" else mask.astype(bool, copy=False))
+    if not len(starts):
         return
-    labels = _labels(xy[:, 1] * (mask.shape[1] + 1) + xy[:, 0], mask.shape[1] + 1)
+    row = mask.shape[1] + 1
+    runs, labels = np.column_stack([*np.divmod(starts, row), ends - starts]), _labels(starts, ends, row)
     groups = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
     for members in sorted(groups, key=lambda members: members[0]):
-        yield Region(xy[members], (mask.shape[0], mask.shape[1]))
+        yield Region(runs[members], (mask.shape[0], mask.shape[1]))
 
 
-def _labels(places: NDArray[np.intp], row: int) -> NDArray[np.intp]:
-    """The region of each marked pixel, given their sorted places in rows that end in background.
+def _runs(marked: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Where runs start, and where they have ended, counted along rows with one more pixel of background."""
+    changes = np.zeros((marked.shape[0], marked.shape[1] + 1), bool)
+    changes[:, :-1] = marked
+    changes[:, 1:] ^= marked
+    return np.flatnonzero(changes).reshape(-1, 2).T
 
-    Linking runs of pixels takes a tenth of the time of labelling a whole photo, which is nearly all empty.
-    """
-    firsts = np.flatnonzero(np.diff(places, prepend=-2) > 1)
-    lengths = np.diff(firsts, append=len(places))
-    starts, ends = places[firsts], places[firsts] + lengths
+
+def _labels(starts: NDArray[np.intp], ends: NDArray[np.intp], row: int) -> NDArray[np.intp]:
+    """The region of each run. Linking runs takes a tenth of the time of labelling a nearly empty photo."""
     # Two runs touch if one of them is the first that the other meets in the row above or below.
     links = []
     for step in (-row, row):
@@ -76,7 +107,7 @@ def _labels(places: NDArray[np.intp], row: int) -> NDArray[np.intp]:
         links.append((np.flatnonzero(touches), met[touches]))
     runs, others = np.hstack(links)
     graph = coo_array((np.ones(len(runs)), (runs, others)), shape=(len(starts), len(starts)))
-    return np.repeat(connected_components(graph, directed=False)[1], lengths)
+    return connected_components(graph, directed=False)[1]
 
 
 class Canvas:
@@ -95,7 +126,7 @@ class Canvas:
         self.outline = Outline.of(self.pixels, len(x))
         for pinhole in self.outline.pinholes:
             cv2.fillPoly(self.pixels, [pinhole], 1)
-        self.edge = np.concatenate(self.outline.outer + self.outline.cells)
+        self.edge = np.concatenate(self.outline.edges)
 
     @cached_property
     def _edge_tree(self) -> cKDTree:

@@ -53,6 +53,13 @@ class Scale:
         """The mm² that a pixel covers at each point."""
         return abs(np.linalg.det(self.matrix)) / self._depth(points) ** 3
 
+    def area_of_runs(self, ends: NDArray) -> float:
+        """The mm² of runs along rows, given their first and last pixels: the integral of `pixel_areas`."""
+        first, last = ends
+        before, after = self._depth(first - (0.5, 0)), self._depth(last + np.array((0.5, 0)))
+        shares = (last[:, 0] - first[:, 0] + 1) * (before + after) / 2 / (before * after) ** 2
+        return float(abs(np.linalg.det(self.matrix)) * shares.sum())
+
 
 def as_scale(mm_per_px: float | Scale | None) -> Scale | None:
     return mm_per_px if mm_per_px is None or isinstance(mm_per_px, Scale) else Scale.uniform(mm_per_px)

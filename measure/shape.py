@@ -25,23 +25,31 @@ class Outline:
     pinholes: list[Contour]
 
     @classmethod
-    def of(cls, pixels: NDArray[np.uint8], area: float) -> "Outline":
+    def of(cls, pixels: NDArray[np.uint8], area: float, origin: tuple[int, int] = (0, 0)) -> "Outline":
         outer, holes = [], []
-        for contour in cv2.findContours(pixels, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
+        for contour in cv2.findContours(pixels, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE, offset=origin)[0]:
             enclosed = cv2.contourArea(contour, oriented=True)  # holes run the other way round
             if enclosed > 0:
                 holes.append((enclosed, contour[:, 0]))
             else:
                 outer.append(contour[:, 0])
         sizeable = [hole for enclosed, hole in holes if enclosed >= _SMALLEST_CELL]
-        width = 2 * area / max(_perimeter(outer + sizeable), 1)
-        limit = max(_SMALLEST_CELL, width**2)
+        limit = max(_SMALLEST_CELL, mean_width(outer + sizeable, area) ** 2)
         cells = [hole for enclosed, hole in holes if enclosed >= limit]
         return cls(outer, cells, [hole for enclosed, hole in holes if enclosed < limit])
 
     @property
+    def edges(self) -> list[Contour]:
+        return self.outer + self.cells
+
+    @property
     def is_mesh(self) -> bool:
-        return _perimeter(self.cells) > _MESH_SHARE * _perimeter(self.outer + self.cells)
+        return _perimeter(self.cells) > _MESH_SHARE * _perimeter(self.edges)
+
+
+def mean_width(edges: list[Contour], area: float) -> float:
+    """Of a strip with this area and these edges."""
+    return 2 * area / max(_perimeter(edges), 1)
 
 
 def _perimeter(contours: list[Contour]) -> float:
