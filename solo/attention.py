@@ -48,9 +48,9 @@ class DualAttention(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         features = self.split(features)
         channels = features.flatten(2)
-        pixels = channels.mT
-        by_channel = pixels + self.channel_gain * _attend(channels, channels, channels).mT
+        pixels = channels.transpose(-1, -2)
+        by_channel = pixels + self.channel_gain * _attend(channels, channels, channels).transpose(-1, -2)
         by_position = pixels + self.position_gain * _attend(
             self.query(pixels), self.key(pixels), self.value(pixels)
         )
-        return (by_channel + by_position).to(features.dtype).mT.reshape_as(features)
+        return (by_channel + by_position).to(features.dtype).transpose(-1, -2).reshape_as(features)

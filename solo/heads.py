@@ -23,7 +23,7 @@ class Tower(nn.Module):
                 nn.init.normal_(module.weight, std=0.01)
 
     def forward(self, grid: Tensor) -> Tensor:
-        return self.output(self.blocks(grid)).flatten(2).mT
+        return self.output(self.blocks(grid)).flatten(2).transpose(-1, -2)
 
 
 class CategoryTower(Tower):

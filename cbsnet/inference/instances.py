@@ -2,18 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 import cv2
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from scipy.ndimage import value_indices
+from torch import nn
 
 from cbsnet.data.resizing import resize_labels, resize_photo
 from cbsnet.data.sample import Mask, Photo
 from cbsnet.errors import UserError
+from cbsnet.inference.graphs import network_input
 from cbsnet.inference.instance_tiles import Found, find_tiled
-from cbsnet.inference.model_file import ModelInfo
+from cbsnet.inference.model_info import ModelInfo
 from cbsnet.inference.predictor import PhotoOrPath, Predictor, as_photo
+from cbsnet.inference.torch_runtime import TorchRuntime
 from cbsnet.models.solo import InstanceNetwork
 from measure import CRACK_TYPES, crack_type
 from solo.network import SIDE_MULTIPLE
@@ -70,7 +75,19 @@ def class_mask(detections: Sequence[Detection], size: tuple[int, ...]) -> Mask:
 
 
 class InstancePredictor(Predictor):
-    network: InstanceNetwork
+    """`network` is in evaluation mode. `runtime` names what computes it, if that is not PyTorch."""
+
+    def __init__(
+        self,
+        network: nn.Module,
+        info: ModelInfo,
+        dtype: torch.dtype = torch.float32,
+        *,
+        file_hash: str = "",
+        runtime: str | None = None,
+    ) -> None:
+        self.network, self._torch = cast(InstanceNetwork, network), TorchRuntime(network, dtype)
+        super().__init__(info, runtime or self._torch.name, file_hash)
 
     def predict(self, photo: PhotoOrPath) -> Mask:
         found = self._find(as_photo(photo))
@@ -100,7 +117,7 @@ class InstancePredictor(Predictor):
 
     def _find(self, photo: Photo) -> Found:
         side, (height, width) = self.info.resize, photo.shape[:2]
-        with self._running():
+        with self._torch.running():
             if side is None:
                 return find_tiled(photo, self._find_in_tile, self.info.tile, self.info.overlap)
             found = self._find_in_tile(resize_photo(photo, (side, side)))
@@ -114,7 +131,7 @@ class InstancePredictor(Predictor):
         padded = cv2.copyMakeBorder(
             tile, 0, -height % SIDE_MULTIPLE, 0, -width % SIDE_MULTIPLE, cv2.BORDER_REFLECT
         )
-        found = self.network.decode(self.network, self._batch_of_one(np.asarray(padded)))
+        found = self.network.decode(self.network, network_input(self._torch.batch_of_one(np.asarray(padded))))
         categories = categories_of(self.info)
         classes, types = np.transpose([(0, -1), *(categories[n] for n in found.categories.tolist())])
         numbers = found.numbers[:height, :width].int().cpu().numpy()

@@ -1,28 +1,30 @@
-"""A trained network applied to whole photos."""
+"""A trained network applied to whole photos, whichever library runs it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Sequence
 from os import PathLike
+from typing import Protocol
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from cbsnet.data.images import read_photo
+from cbsnet.data.overview import crack_number, shrunk
 from cbsnet.data.resizing import resize_labels, resize_photo
-from cbsnet.data.sample import Mask, Photo
+from cbsnet.data.sample import Mask, Photo, short_hash
 from cbsnet.errors import UserError
-from cbsnet.hardware import fastest_memory_format
-from cbsnet.inference.model_file import ModelInfo
-from cbsnet.inference.tiling import predict_tiled
+from cbsnet.inference.model_info import ModelInfo
+from cbsnet.inference.overview import with_overview
+from cbsnet.inference.tiling import Outputs, predict_tiled
 
 PhotoOrPath = Photo | str | PathLike[str]
 
 
-def network_input(photos: Tensor) -> Tensor:
-    """Bytes as batch × height × width × RGB, to what networks take."""
-    return photos.permute(0, 3, 1, 2).contiguous(memory_format=fastest_memory_format(photos.device)) / 255
+class Runtime(Protocol):
+    """Runs one network, for any number of threads."""
+
+    name: str  # the library and the precision, as in "OpenVINO, bf16"
+
+    def run(self, tiles: Sequence[Photo]) -> Generator[Outputs, None, None]: ...
 
 
 def as_photo(photo: PhotoOrPath) -> Photo:
@@ -37,11 +39,9 @@ def as_photo(photo: PhotoOrPath) -> Photo:
 
 
 class Predictor(ABC):
-    """Runs `network`, which is in evaluation mode, on its own device and in precision `dtype`."""
-
-    def __init__(self, network: nn.Module, info: ModelInfo, dtype: torch.dtype = torch.float32) -> None:
-        self.network, self.info, self.dtype = network, info, dtype
-        self.device = next(network.parameters()).device
+    def __init__(self, info: ModelInfo, runtime: str, file_hash: str) -> None:
+        self.info, self.runtime = info, runtime
+        self.fingerprint = short_hash(f"{file_hash} {runtime}".encode())
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -51,32 +51,24 @@ class Predictor(ABC):
     def predict(self, photo: PhotoOrPath) -> Mask:
         """The class number of each pixel of the upright photo."""
 
-    @contextmanager
-    def _running(self) -> Iterator[None]:
-        halved = self.dtype != torch.float32
-        # Unlike inference_mode, no_grad lets autocast keep the halved weights from tile to tile.
-        with (
-            torch.no_grad(),
-            torch.autocast(self.device.type, self.dtype if halved else None, enabled=halved),
-        ):
-            yield
-
-    def _batch_of_one(self, photo: Photo) -> Tensor:
-        return network_input(torch.from_numpy(photo[None].copy()).to(self.device))
-
 
 class SemanticPredictor(Predictor):
+    def __init__(self, runtime: Runtime, info: ModelInfo, file_hash: str = "") -> None:
+        super().__init__(info, runtime.name, file_hash)
+        self.run = runtime.run
+
     def predict(self, photo: PhotoOrPath) -> Mask:
         photo = as_photo(photo)
         side = self.info.resize
-        with self._running():
-            if side is None:
-                return predict_tiled(photo, self._logits, self.info.tile, self.info.overlap)
-            squeezed = predict_tiled(resize_photo(photo, (side, side)), self._logits, side, 0)
+        if side is None:
+            return self._at_full_resolution(photo)
+        squeezed = predict_tiled(resize_photo(photo, (side, side)), self.run, side, 0)
         return resize_labels(squeezed, (photo.shape[0], photo.shape[1]))
 
-    def _logits(self, tile: Photo) -> Tensor:
-        logits = self.network(self._batch_of_one(tile))[0]
-        for name in self.info.untaught:
-            logits[self.classes.index(name)] = -torch.inf
-        return logits
+    def _at_full_resolution(self, photo: Photo) -> Mask:
+        info = self.info
+        mask = predict_tiled(photo, self.run, info.tile, info.overlap)
+        if info.overview is None or max(mask.shape) <= info.overview:
+            return mask
+        coarse = predict_tiled(shrunk(photo, info.overview), self.run, info.tile, info.overlap)
+        return with_overview(mask, coarse, crack_number(info.classes))

@@ -28,7 +28,7 @@ class TransposedAttention(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         query, key, value = _split_heads(self.project_in(features), self.heads)
-        similarity = functional.normalize(key, dim=2).mT @ functional.normalize(query, dim=2)
+        similarity = functional.normalize(key, dim=2).transpose(-1, -2) @ functional.normalize(query, dim=2)
         attention = (similarity * self.temperature).softmax(dim=2)
         return self.project_out(_join_heads(value @ attention.to(value.dtype), features))
 

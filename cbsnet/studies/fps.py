@@ -21,7 +21,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from cbsnet.data.drawn import drawn_set
 from cbsnet.hardware import best_device, fastest_dtype, fastest_memory_format, keep_freed_memory
-from cbsnet.inference.predictor import network_input
+from cbsnet.inference.graphs import network_input
 
 _PHOTOS = 3  # which take turns
 _WARM_UP_PASSES = 3

@@ -12,9 +12,9 @@ from torch.nn.utils.rnn import pad_sequence
 from cbsnet.data.examples import Example
 from cbsnet.data.sample import IGNORE
 from cbsnet.distributed import batch_total
+from cbsnet.inference.graphs import network_input
 from cbsnet.inference.instances import InstancePredictor, Pixels, categories_of, type_of
-from cbsnet.inference.model_file import ModelInfo
-from cbsnet.inference.predictor import network_input
+from cbsnet.inference.model_info import ModelInfo
 from cbsnet.training.instance_evaluator import InstanceEvaluator, Prediction
 from cbsnet.training.task import Task
 from measure import CRACK_TYPES

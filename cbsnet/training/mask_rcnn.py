@@ -6,7 +6,7 @@ from torch import Tensor
 from torchvision.ops import masks_to_boxes
 
 from cbsnet.errors import UserError
-from cbsnet.inference.predictor import network_input
+from cbsnet.inference.graphs import network_input
 from cbsnet.models.baselines.mask_rcnn import Target
 from cbsnet.training.instance import Batch, InstanceTask
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from cbsnet.data.examples import Example
 from cbsnet.data.sample import Mask, Sample
-from cbsnet.inference.model_file import ModelInfo
+from cbsnet.inference.model_info import ModelInfo
 from cbsnet.metrics.pixels import Scores
 
 

@@ -13,6 +13,7 @@ from cbsnet.cli.main import app
 from cbsnet.cli.train import build_run, train_config
 from cbsnet.data.drawn import drawn_set
 from cbsnet.data.palette import write_mask
+from cbsnet.inference.model_file import load_model, save_model
 from cbsnet.training.run_folder import RunFolder
 from tests.helpers import TINY_RUN, write_drawn_folder
 
@@ -149,9 +150,10 @@ def test_a_model_is_scored_only_on_what_it_was_taught(tmp_path):
     assert command("train", *TINY_RUN, "data=folder", f"data.root={spalls}", f"run_dir={run}").exit_code == 0
     assert command("evaluate", f"run_dir={run}", "data=drawn", "data.count=9", "data.size=64").exit_code == 0
     assert read(run / "evaluations" / "drawn" / "metrics.json")["test"]["iou"]["crack"] is None
-    model = cbsnet.load(run)
-    model.network.head.bias.data[1] = 100
-    assert 1 not in model.predict(np.zeros((32, 32, 3), np.uint8))
+    network, info = load_model(run)
+    network.head.bias.data[1] = 100
+    save_model(tmp_path / "eager.safetensors", network, info)
+    assert 1 not in cbsnet.load(tmp_path / "eager.safetensors").predict(np.zeros((32, 32, 3), np.uint8))
 
 
 def test_a_run_keeps_its_split_as_photos_are_added_and_notices_edited_labels(tmp_path):

@@ -10,7 +10,7 @@ from cbsnet.cli.config import build
 from cbsnet.cli.train import build_run, train_config
 from cbsnet.data.examples import read_example
 from cbsnet.errors import UserError
-from cbsnet.inference.predictor import network_input
+from cbsnet.inference.graphs import network_input
 from cbsnet.models.baselines.convolutional import FCN, HRNet, PSPNet
 from cbsnet.models.baselines.sddnet import SDDNet
 from cbsnet.models.baselines.segformer import SegFormer

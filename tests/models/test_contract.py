@@ -11,6 +11,7 @@ from cbsnet.cli.config import CONFIGS, load_config
 from cbsnet.cli.train import build_run, train_config
 from cbsnet.data.examples import Example
 from cbsnet.errors import UserError
+from cbsnet.inference.loading import has_gpu
 from cbsnet.inference.model_file import load_model, save_model
 
 MODELS = sorted(path.stem for path in (CONFIGS / "model").glob("*.yaml"))
@@ -58,9 +59,10 @@ def test_opens_offline_and_predicts_at_any_size(run, tmp_path, monkeypatch):
     save_model(path, run.network, run.task.info)
     monkeypatch.setattr("socket.socket.connect", lambda *_: pytest.fail("reached for the network"))
     model = cbsnet.load(path)
-    opened = {name: tensor.cpu() for name, tensor in model.network.state_dict().items()}
+    opened = {name: tensor.cpu() for name, tensor in load_model(path)[0].state_dict().items()}
     assert opened.keys() == run.network.state_dict().keys()
     assert all(torch.equal(tensor, opened[name]) for name, tensor in run.network.state_dict().items())
+    assert model.runtime.startswith("OpenVINO") == (run.task.kind == "semantic" and not has_gpu())
     for size in [(1, 1), (17, 70)]:
         mask = model.predict(photo_of(*size))
         assert mask.shape == size

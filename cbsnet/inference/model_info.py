@@ -1,0 +1,83 @@
+"""What a model file says of itself. Reading it needs no torch."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from cbsnet.data.sample import IGNORE
+from cbsnet.errors import UserError
+
+FORMAT_VERSION = 1
+BEST_MODEL = Path("checkpoints", "best.safetensors")  # within a run folder
+METADATA_KEY = "cbsnet"  # under which every format keeps its ModelInfo
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelInfo:
+    kind: str  # "semantic" or "instance"
+    architecture: str  # the network's class, with its module
+    arguments: dict[str, Any]  # of its constructor
+    classes: tuple[str, ...]  # by class number, background first
+    resize: int | None  # the side that photos are squeezed to, or None for full resolution
+    tile: int  # the longest side that the network sees at once
+    overlap: int  # of neighbouring tiles
+    untaught: tuple[str, ...] = ()  # classes that only hold their number: no training photo labelled them
+    synthetic: bool = False  # trained on drawn photos alone
+    overview: int | None = None  # the longest side of the shrunk copy in which all but cracks are looked for
+
+    def to_json(self) -> str:
+        return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)})
+
+    @classmethod
+    def from_json(cls, text: str, path: Path) -> Self:
+        fields = json.loads(text)
+        if fields.pop("format_version") > FORMAT_VERSION:
+            raise UserError(f"{path} was saved by a newer cbsnet. Upgrade to open it.")
+        info = cls(**fields | {name: tuple(fields.get(name, ())) for name in ("classes", "untaught")})
+        if info.kind not in ("semantic", "instance"):
+            raise UserError(f"{path} holds a model of an unknown kind, '{info.kind}'.")
+        if not 0 <= 2 * info.overlap <= info.tile > 0 or (info.resize is not None and info.resize < 1):
+            raise ValueError("its tile, overlap or size is impossible")
+        if info.overview is not None and info.overview < 1:
+            raise ValueError("its overview is impossible")
+        if not 0 < len(info.classes) <= IGNORE or not set(info.untaught) <= set(info.classes):
+            raise ValueError("its classes are impossible")
+        return info
+
+
+def model_path(path: Path) -> Path:
+    """A model file, or the best model of a run folder."""
+    if path.is_dir():
+        path = path / BEST_MODEL
+    if not path.is_file():
+        raise UserError(f"There is no trained model at {path}.")
+    return path
+
+
+def is_safetensors(content: bytes) -> bool:
+    """The format starts with the length of its JSON header, in eight bytes."""
+    return content[4:9] == b"\0\0\0\0{"
+
+
+def safetensors_info(content: bytes, path: Path) -> ModelInfo:
+    with naming_damage(path):
+        header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+        return ModelInfo.from_json(header["__metadata__"][METADATA_KEY], path)
+
+
+@contextmanager
+def naming_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (UserError, OSError, MemoryError):
+        raise
+    except Exception as error:  # each format's parser raises its own kinds
+        raise UserError(f"{path} is damaged, or is not a cbsnet model ({gist(error)}).") from error
+
+
+def gist(error: Exception) -> str:
+    """OpenVINO's messages start with lines about its source files, and end with the cause."""
+    return (str(error).strip().splitlines() or [type(error).__name__])[-1].strip()[:200]
