@@ -18,6 +18,7 @@ class Grade:
     at_best: str = ""
     at_worst: str = ""
     note: str = ""
+    at_widest: str = ""  # the grade of the maximum width, if that is worse than the graded one's
 
     @property
     def borderline(self) -> bool:
@@ -45,13 +46,22 @@ def grade(row: Mapping[str, Any], rules: Rules) -> Grade:
         return Grade(name := _grade_of(size, rule), name, name, rule.note)
     if has_unread_width(row):
         best, worst = rule.grades[0], _grade_of(size, rule)
-        note = "The photo gives no width, so this is the mask's: an upper bound."
+        note = "The photo gives no width, and the mask's is only an upper bound."
         return Grade(best if best == worst else "", best, worst, f"{note} {rule.note}".strip())
-    margin = row["width_uncertainty_mm"]
-    if row["width_source"] == "photo":  # it is stated for the widest place, and grows with the width
-        margin -= grey.UNCERTAINTY[1] * (row["max_width_mm"] - size)
-    name, best, worst = (_grade_of(each, rule) for each in (size, size - margin, size + margin))
-    return Grade(name, best, worst, rule.note)
+    margin = width_margin(row, rule.size, "mm")
+    name, best, worst, widest = (
+        _grade_of(each, rule) for each in (size, size - margin, size + margin, row["max_width_mm"])
+    )
+    if widest == name:
+        return Grade(name, best, worst, rule.note)
+    note = f"{widest} at its widest place, unless that is a pore or a chipped edge. {rule.note}"
+    return Grade(name, best, worst, note.strip(), at_widest=widest)
+
+
+def width_margin(row: Mapping[str, Any], width: str, unit: str) -> float:
+    """The ± of one of a row's widths. The row has that of the maximum, and a photo's grows with the width."""
+    growth = grey.UNCERTAINTY[1] if row["width_source"] == "photo" else 0
+    return row[f"width_uncertainty_{unit}"] - growth * (row[f"max_width_{unit}"] - row[f"{width}_{unit}"])
 
 
 def has_unread_width(row: Mapping[str, Any]) -> bool:

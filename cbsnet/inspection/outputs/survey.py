@@ -3,6 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from cbsnet.inspection.outputs import places
+from cbsnet.inspection.outputs.listing import list_defects
+from cbsnet.inspection.outputs.report import write_report
+from cbsnet.inspection.outputs.workbook import write_workbook
 from cbsnet.inspection.results import PhotoResult, Summary
 
 
@@ -11,5 +15,6 @@ def write_survey_outputs(out: Path, summary: Summary, results: Iterable[PhotoRes
 
     `results` is gone through once, in the order that the report will have, and no geometry is kept.
     """
-    for _ in results:
-        pass
+    listing = list_defects(results, summary.rules)
+    write_report(out / places.REPORT, summary, listing)
+    write_workbook(out / places.WORKBOOK, summary, listing)
