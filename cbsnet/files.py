@@ -17,8 +17,18 @@ def atomic_path(path: Path) -> Iterator[Path]:
         with partial.open("r+b") as written:
             os.fsync(written.fileno())
         partial.replace(path)
+    except OSError as error:
+        if error.strerror and error.filename is None:  # a full disk does not say where
+            error.filename = str(path)
+        raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Those that a killed process left. The caller must be the only one who writes below `folder`."""
+    for partial in list(folder.rglob(".partial-*")):
+        partial.unlink()
 
 
 def write_text(path: Path, text: str) -> None:

@@ -14,6 +14,8 @@ CELLS = 6  # along a side, with the black border
 _DICTIONARY = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_4X4_50)
 _CORNERS = np.array([[0, 0], [CELLS, 0], [CELLS, CELLS], [0, CELLS]], float)
 _LEAST_SIDE = 48  # px
+_SEARCH_SIDE = 1000  # px; a larger photo is first searched at about this size
+_LEAST_SHRUNK_SIDE = 24  # px there, for the corners to be near enough to the true ones
 _WORST_FIT = 0.06  # cells by which the edges may stray; more means a bent sheet, or no marker at all
 
 
@@ -34,23 +36,48 @@ def find_marker(photo: NDArray, side_mm: float) -> Scale:
     """The scale from the largest 4×4 ArUco marker in a photo, whose black square is `side_mm` wide."""
     cell = Scale.uniform(side_mm / CELLS).matrix
     levels = to_grey(photo)
-    settings = cv2.aruco.DetectorParameters()
-    settings.errorCorrectionRate = 0  # a stain must never pass for a marker
-    corners, numbers, _ = cv2.aruco.ArucoDetector(_DICTIONARY, settings).detectMarkers(levels)
-    if not corners:
+    if not (markers := _detect_shrunk(levels) or _detect(levels)):
         raise ValueError("no 4×4 ArUco marker was found; it must be whole and sharp, with white around it")
-    quad, number = max(
-        zip(corners, numbers.ravel(), strict=True), key=lambda found: cv2.contourArea(found[0])
-    )
-    quad = quad.reshape(4, 2)
+    quad, number = max(markers, key=lambda found: cv2.contourArea(found[0]))
     if (side := norms(quad - np.roll(quad, 1, axis=0)).min()) < _LEAST_SIDE:
         raise ValueError(f"the marker is {side:.0f} px wide, and must be at least {_LEAST_SIDE}")
-    to_photo, edges = cv2.findHomography(_CORNERS, quad)[0], _edges(marker_cells(int(number)))
+    to_photo, edges = cv2.findHomography(_CORNERS, quad)[0], _edges(marker_cells(number))
     for _ in range(3):
         to_photo, misfit = _fit_edges(levels, edges, to_photo)
     if not misfit < _WORST_FIT:
         raise ValueError("the marker's edges are not straight; it must lie flat and uncovered")
     return Scale(cell @ np.linalg.inv(to_photo), "marker")
+
+
+def marker_corners(photo: NDArray) -> list[Floats]:
+    """The corners of each marker that a quick search finds: those over a fortieth of the photo's length."""
+    levels = to_grey(photo)
+    markers = _detect_shrunk(levels) if max(levels.shape) >= 2 * _SEARCH_SIDE else _detect(levels)
+    return [quad.astype(float) for quad, _ in markers]
+
+
+def _detect(levels: NDArray) -> list[tuple[NDArray, int]]:
+    """The corners and the number of each marker."""
+    settings = cv2.aruco.DetectorParameters()
+    settings.errorCorrectionRate = 0  # a stain must never pass for a marker
+    corners, numbers, _ = cv2.aruco.ArucoDetector(_DICTIONARY, settings).detectMarkers(levels)
+    return [(quad.reshape(4, 2), int(numbers.flat[n])) for n, quad in enumerate(corners)]
+
+
+def _detect_shrunk(levels: NDArray) -> list[tuple[NDArray, int]]:
+    """Nothing for a photo that is small already."""
+    step = max(levels.shape) // _SEARCH_SIDE
+    if step < 2 or min(levels.shape) < step:
+        return []
+    height, width = (side // step for side in levels.shape)
+    shrunk = cv2.resize(
+        levels[: height * step, : width * step], (width, height), interpolation=cv2.INTER_AREA
+    )
+    return [
+        ((quad + 0.5) * step - 0.5, number)
+        for quad, number in _detect(shrunk)
+        if cv2.contourArea(quad) >= _LEAST_SHRUNK_SIDE**2
+    ]
 
 
 def _edges(cells: NDArray[np.bool_]) -> _Edges:

@@ -17,10 +17,12 @@ from cbsnet.data.sample import Photo
 from cbsnet.errors import UserError
 
 IMAGE_SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".heic", ".heif"}
+    {".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp"}
+    | {".heic", ".heif", ".hif"}
 )
 MAX_PIXELS = 500_000_000
-_SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
+_SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found", "THMBNL")
+_BAND_PIXELS = 200_000  # converted at a time: they stay in the cache, and no second whole photo is made
 _RUN_FOLDER = frozenset({"config.yaml", "split.json", "tensorboard"})
 
 # What each EXIF orientation asks for: swap the axes, then reverse the rows, then reverse the columns.
@@ -51,22 +53,26 @@ class BadFile(UserError):
         return f"{self.path}: {self.cause}"
 
 
-def find_files(folder: Path, enter: Callable[[str], bool] = lambda name: True) -> list[Path]:
+def find_files(
+    folder: Path,
+    enter: Callable[[str], bool] = lambda name: True,
+    unreadable: Callable[[OSError], object] | None = None,
+) -> list[Path]:
     """Every file below a folder, sorted, without the hidden ones that systems leave there."""
     files, visited = [], set()
-    for parent, folders, names in os.walk(folder, followlinks=True):
+    for parent, folders, names in os.walk(folder, onerror=unreadable, followlinks=True):
         here = Path(parent)
         is_run = here != folder and _RUN_FOLDER.issubset([*names, *folders])  # its plots are no photos
         if is_run or here.resolve() in visited:  # or a link back to a folder that is already listed
             folders.clear()
             continue
         visited.add(here.resolve())
-        folders[:] = sorted(name for name in folders if not _is_hidden(name) and enter(name))
-        files += [here / name for name in names if not _is_hidden(name)]
+        folders[:] = sorted(name for name in folders if not is_hidden(name) and enter(name))
+        files += [here / name for name in names if not is_hidden(name)]
     return sorted(files, key=str)
 
 
-def _is_hidden(name: str) -> bool:
+def is_hidden(name: str) -> bool:
     return name.startswith(".") or name in _SYSTEM_FOLDERS
 
 
@@ -138,9 +144,24 @@ def decode_photo(image: Image.Image) -> Photo:
     turn = orientation(image)
     if image.mode.startswith(("I", "F")):
         image = Image.fromarray(_to_8_bits(np.asarray(image)))
+    image.load()  # a TIFF's size is final only now
+    width, height = image.size
+    photo = np.empty((*turned_size((height, width), turn), 3), np.uint8)
+    swap, reverse_rows, reverse_columns = TURNS[turn]
+    rows = max(64, _BAND_PIXELS // width)
+    for top in range(0, height, rows):
+        bottom = min(top + rows, height)
+        band = turned(_in_rgb(image.crop((0, top, width, bottom))), turn)
+        is_reversed = reverse_columns if swap else reverse_rows
+        place = slice(height - bottom, height - top) if is_reversed else slice(top, bottom)
+        photo[np.s_[:, place] if swap else place] = band
+    return photo
+
+
+def _in_rgb(image: Image.Image) -> Photo:
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return turned(np.array(image if image.mode == "RGB" else image.convert("RGB")), turn)
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
 def _to_8_bits(levels: np.ndarray) -> np.ndarray:

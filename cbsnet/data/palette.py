@@ -23,7 +23,7 @@ def write_mask(path: Path, mask: Mask) -> None:
     image = Image.fromarray(mask)
     image.putpalette(PALETTE.tobytes())
     with atomic_path(path) as partial:
-        image.save(partial, format="PNG")
+        image.save(partial, format="PNG", compress_level=2)
 
 
 def overlay(photo: Photo, mask: Mask, opacity: float = 0.6) -> Photo:

@@ -1,15 +1,20 @@
-"""The scale of a photo from its distance and the focal length in its EXIF."""
+"""What a photo's EXIF tells: its scale at a known distance, and when and where it was taken."""
 
 import math
+import struct
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
-from PIL.ExifTags import IFD, Base
+from PIL import Image
+from PIL.ExifTags import GPS, IFD, Base
 
 from cbsnet.data.images import open_image
 from measure import Scale
 
 _FILM_DIAGONAL_MM = math.hypot(36, 24)
 _MM_IN_UNIT = {2: 25.4, 3: 10, 4: 1}  # by FocalPlaneResolutionUnit
+_FLAWED_EXIF = (KeyError, ValueError, TypeError, SyntaxError, ZeroDivisionError, struct.error)
 
 
 def camera_scale(photo: Path, distance_mm: float) -> Scale:
@@ -31,3 +36,26 @@ def camera_scale(photo: Path, distance_mm: float) -> Scale:
     if focal_px := focal_mm * number(Base.FocalPlaneXResolution) / unit_mm * size[1] / taken[1]:
         return Scale.from_camera(distance_mm, focal_px, focal_mm)
     raise ValueError("the photo's EXIF has neither a 35 mm focal length nor one with the sensor's resolution")
+
+
+def time_taken(image: Image.Image) -> str:
+    """By the camera's clock, or empty."""
+    with suppress(*_FLAWED_EXIF):
+        stated = image.getexif().get_ifd(IFD.Exif)[Base.DateTimeOriginal]
+        return str(datetime.strptime(stated[:19], "%Y:%m:%d %H:%M:%S"))
+    return ""
+
+
+def position(image: Image.Image) -> tuple[float, float] | None:
+    """Latitude and longitude in degrees. A camera without a fix writes zeros."""
+    with suppress(*_FLAWED_EXIF):
+        tags = image.getexif().get_ifd(IFD.GPSInfo)
+        north = _degrees(*tags[GPS.GPSLatitude]) * (-1 if tags[GPS.GPSLatitudeRef][:1] == "S" else 1)
+        east = _degrees(*tags[GPS.GPSLongitude]) * (-1 if tags[GPS.GPSLongitudeRef][:1] == "W" else 1)
+        if (north or east) and abs(north) <= 90 and abs(east) <= 180:
+            return north, east
+    return None
+
+
+def _degrees(degrees: float, minutes: float, seconds: float) -> float:
+    return round(float(degrees) + float(minutes) / 60 + float(seconds) / 3600, 7)

@@ -26,7 +26,7 @@ def measure_defects(
 ) -> list[Finding]:
     """Cracks and rebar are measured as lines, and all else as patches. `classes` begins with background."""
     findings: list[Finding] = []
-    for class_id, name in enumerate(classes[1:], start=1):
+    for class_id, name in enumerate(classes[1 : int(mask.max()) + 1], start=1):
         pixels, shapes = mask == class_id, list[Crack | Patch]()
         if name == "crack":
             shapes += measure_cracks(pixels, photo, scale, axis_degrees=axis_degrees, method=method)

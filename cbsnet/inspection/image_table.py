@@ -23,7 +23,7 @@ _SPELLINGS = {
 _NEVER_THOUSANDS = ("mm_per_px", "mean_width_mm", "max_width_mm")
 _DECIMAL_OR_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
-Fit = tuple[int, bool, bool]  # the greater, the more alike two paths are
+Fit = tuple[int, bool, bool, bool]  # the greater, the more alike two paths are
 Value = TypeVar("Value")
 
 
@@ -111,7 +111,8 @@ def _fit(first: str, second: str) -> Fit | None:
     shared = min(len(folders), len(other_folders))
     if folders[:shared] != other_folders[:shared]:
         return None
-    return shared, stem == other_stem, len(folders) == len(other_folders)
+    suffixes = {PurePosixPath(naming.normal(name)).suffix for name in (first, second)}
+    return shared, stem == other_stem, len(folders) == len(other_folders), len(suffixes) == 1
 
 
 def _key(name: str) -> str:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cbsnet.data.classes import Numbering, number_classes
@@ -12,6 +12,7 @@ from cbsnet.data.readers.mask_files import Scan, scan_mask
 from cbsnet.data.readers.masks import MaskLabels, Raster
 from cbsnet.data.readers.reading import PhotoFile, Settings, parsing
 from cbsnet.data.sample import Mask, Photo
+from cbsnet.inspection.names import unique_names
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,8 @@ def _find(paths: Sequence[Path], skipped: Path | None, failures: list[BadFile]) 
             found[path] = MaskFile(path, path.name, folders[path.parent])
         else:
             failures.append(BadFile(given, "there is no such file or folder"))
-    return _with_unique_names(list(found.values()))
+    names = unique_names({path: file.name for path, file in found.items()})
+    return [replace(file, name=names[path]) for path, file in found.items()]
 
 
 def _masks_in(folder: Folder) -> list[Path]:
@@ -77,14 +79,6 @@ def _masks_in(folder: Folder) -> list[Path]:
     masked = {folder.key(mask) for mask in folder.masks}
     others = [path for key, paths in folder.photos_by_key.items() if key not in masked for path in paths]
     return sorted([*folder.masks, *others, *folder.files(".mat")])
-
-
-def _with_unique_names(files: list[MaskFile]) -> list[MaskFile]:
-    """If two folders given hold the same name, all names start from the folder above both."""
-    if len({file.name for file in files}) == len(files):
-        return files
-    root = os.path.commonpath([file.path for file in files])
-    return [MaskFile(file.path, file.path.relative_to(root).as_posix(), file.folder) for file in files]
 
 
 def read_mask(masks: MaskSet, file: MaskFile) -> Mask:

@@ -8,7 +8,7 @@ from cbsnet.inspection.defects import measure_defects
 from cbsnet.inspection.mask_set import MaskFile, MaskSet, read_pair
 from cbsnet.inspection.picture import write_picture
 from cbsnet.inspection.records import Row, defect_row, write_shapes
-from cbsnet.inspection.scale_table import ScaleTable
+from cbsnet.inspection.scale_table import ScaleTable, hint_for
 from cbsnet.inspection.scales import ScaleHint
 
 
@@ -26,7 +26,8 @@ class Measuring:
         """Write a mask's picture and shapes. Gives its rows, and why it lacks the scale asked for."""
         mask, photo, photo_file = read_pair(self.masks, file, self.photos)
         try:
-            scale, trouble = self._hint_for(file).scale(mask.shape, photo_file, photo), ""
+            hint = hint_for(file.name, self.table, self.hint)
+            scale, trouble = hint.scale(mask.shape, photo_file, photo), ""
         except ValueError as error:
             scale, trouble = None, str(error)
         classes = self.masks.numbering.classes
@@ -37,10 +38,3 @@ class Measuring:
         write_picture(self.pictures / f"{stem}.png", mask.shape, findings, photo)
         write_shapes(self.pictures / f"{stem}.json", findings)
         return [defect_row(file.name, finding, scale) for finding in findings], trouble
-
-    def _hint_for(self, file: MaskFile) -> ScaleHint:
-        if self.table is None:
-            return self.hint
-        if (hint := self.table.hint_for(file.name) or self.hint) == ScaleHint():
-            raise ValueError(f"{self.table.path} gives it no scale")
-        return hint

@@ -32,6 +32,15 @@ class ScaleTable:
         return rows[0].value if rows else None
 
 
+def hint_for(name: str, table: ScaleTable | None, otherwise: ScaleHint) -> ScaleHint:
+    """Raises a ValueError if there is a table, and yet no scale for this name."""
+    if table is None:
+        return otherwise
+    if (hint := table.hint_for(name) or otherwise) == ScaleHint():
+        raise ValueError(f"{table.path.name} gives it no scale")
+    return hint
+
+
 def _hint(numbers: dict[str, float]) -> ScaleHint:
     points = tuple(numbers.pop(column) for column in _POINT_COLUMNS if column in numbers)
     if 0 < len(points) < len(_POINT_COLUMNS):

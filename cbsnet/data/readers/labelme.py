@@ -6,18 +6,21 @@ import math
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
+from typing import Any
 
 import numpy as np
 
 from cbsnet.data.classes import class_key
 from cbsnet.data.images import IMAGE_SUFFIXES, BadFile, open_image
+from cbsnet.data.readers import stamp
 from cbsnet.data.readers.folder import Folder
 from cbsnet.data.readers.outlines import Skipped, add_drawing, polygon
 from cbsnet.data.readers.reading import PhotoFile, Reading, Settings, as_label, parsing, read_text
 from cbsnet.data.readers.shapes import Bitmap, Figure, Shape, as_points, bounds_of
 
+MAX_BYTES = 500_000_000  # of a file, which may have its photo embedded
 _POLYGONS = ("polygon", "rotation", "oriented_rectangle", "quadrilateral")
 _DACL10K_OTHERS = (
     "Bearing Cavity Drainage EJoint Efflorescence Graffiti Hollowareas JTape PEquipment Restformwork "
@@ -27,12 +30,20 @@ _DACL10K_OTHERS = (
 
 def read_labelme(folder: Folder, settings: Settings) -> Reading:
     reading, tools = Reading(folder, "Labelme"), Counter[str]()
+    marked, untouched = set[frozenset[str]](), 0
     for file in folder.files(".json"):
         with reading.noting_errors(), parsing(file):
             if document := _load(file, reading):
                 _read_document(file, document, reading, settings.line_width)
                 tools[_tool(document)] += 1
+                marked.add(stamp.classes(document))
+                untouched += stamp.is_untouched(document)
+    if untouched:
+        reading.warn(
+            folder.root, f"model-labelled, and neither corrected nor ticked as checked: {untouched} photos"
+        )
     if tools:
+        reading.marked = frozenset.intersection(*marked)
         [(reading.format, _)] = tools.most_common(1)
     if reading.format == "dacl10k":
         reading.no_defects = frozenset(map(class_key, _DACL10K_OTHERS.split()))
@@ -44,12 +55,18 @@ def _load(file: Path, reading: Reading) -> dict | None:
     if reading.folder.key(file) not in reading.folder.photos_by_key and b'"shapes"' not in file.read_bytes():
         return None
     try:
-        with parsing(file):
-            document = json.loads(read_text(file))
+        document = read_document(file)
     except BadFile:
         reading.claimed.update(filter(None, [reading.folder.photo_for(file)]))
         raise
     return document if isinstance(document, dict) and "shapes" in document else None
+
+
+def read_document(file: Path) -> Any:
+    with parsing(file):
+        if file.stat().st_size > MAX_BYTES:
+            raise BadFile(file, f"is over the limit of {MAX_BYTES // 1_000_000} MB for a Labelme file")
+        return json.loads(read_text(file))
 
 
 def _tool(document: dict) -> str:
@@ -62,13 +79,24 @@ def _read_document(file: Path, document: dict, reading: Reading, line_width: flo
     path = _find_photo(file, document, reading)
     if path is None:
         return reading.warn_of_no_photo(file)
-    photo, shapes = reading.claim(path), []
+    photo, shapes = reading.claim(path), read_shapes(file, document, line_width)
+    if stamp.KEY in document:
+        reading.surveyed.add(file)
+    return add_drawing(reading, file, photo, frame(document, photo, shapes.values()), shapes.items())
+
+
+def read_shapes(file: Path, document: dict, line_width: float) -> dict[str, Shape | Skipped]:
+    """Each shape under the words that say where it stands in the file."""
+    shapes = {}
     for number, entry in enumerate(document["shapes"], start=1):
         with parsing(file, f"shape {number}: "):
-            shapes.append((f"shape {number}", _read_shape(file, entry, line_width)))
-    height, width = int(document.get("imageHeight") or 0), int(document.get("imageWidth") or 0)
-    size = (height, width) if min(height, width) > 0 else _frame(photo, [shape for _, shape in shapes])
-    return add_drawing(reading, file, photo, size, shapes)
+            shapes[f"shape {number}"] = _read_shape(file, entry, line_width)
+    return shapes
+
+
+def stated_photo(file: Path, document: dict) -> Path:
+    stated = PureWindowsPath(document.get("imagePath") or document.get("imageName") or "")
+    return Path(os.path.normpath(file.parent / stated.as_posix()))
 
 
 def _find_photo(file: Path, document: dict, reading: Reading) -> Path | None:
@@ -76,7 +104,9 @@ def _find_photo(file: Path, document: dict, reading: Reading) -> Path | None:
     folder = reading.folder
     stated = PureWindowsPath(document.get("imagePath") or document.get("imageName") or "")
     names_an_image = stated.suffix.lower() in IMAGE_SUFFIXES
-    named = Path(os.path.normpath(file.parent / stated.as_posix()))
+    named = stated_photo(file, document)
+    if stamp.KEY in document and folder.holds(named):  # a survey's photos lie apart from their labels
+        return named
     key, stated_key = folder.key(file), folder.key(named)
     exists = names_an_image and not stated.drive and folder.holds(named)
     if exists and named in folder.photos_by_key.get(key, ()):
@@ -91,8 +121,11 @@ def _find_photo(file: Path, document: dict, reading: Reading) -> Path | None:
     return photo
 
 
-def _frame(photo: PhotoFile, shapes: Sequence[Shape | Skipped]) -> tuple[int, int]:
+def frame(document: dict, photo: PhotoFile, shapes: Iterable[Shape | Skipped]) -> tuple[int, int]:
     """Early files state no size. They are taken as upright unless only the stored frame holds them."""
+    height, width = int(document.get("imageHeight") or 0), int(document.get("imageWidth") or 0)
+    if min(height, width) > 0:
+        return height, width
     reach = np.max([(0, 0), *(shape.bounds[2:] for shape in shapes if isinstance(shape, Shape))], axis=0) - 2
     return next((size for size in (photo.size, photo.stored_size) if (reach <= size).all()), photo.size)
 

@@ -83,6 +83,7 @@ def open_dataset(
         raise NothingUsable(_why_empty(root, reading), problems)
     if labelled is None:
         shown = frozenset().union(*(sample.present for sample in samples))
+        shown |= {numbering.numbers[name] for name in reading.marked & numbering.numbers.keys()} - {0, IGNORE}
         labelled = [numbering.classes[number] for number in shown] or settings.classes or DEFAULT_CLASSES[1:]
     spellings = {class_key(name): name for name in numbering.classes}
     return LabelledSet(
@@ -114,7 +115,7 @@ def _number_labels(reading: Reading, settings: Settings) -> Numbering:
     keys, root = {class_key(label) for label in uses}, reading.folder.root
     no_defects = (keys & reading.no_defects) - {*map(class_key, settings.classes or ()), *settings.label_map}
     label_map = {**dict.fromkeys(no_defects, BACKGROUND), **settings.label_map}
-    numbering = number_classes(uses, settings.classes, label_map)
+    numbering = number_classes({*uses, *reading.marked}, settings.classes, label_map)
     if no_defects:
         names = ", ".join(sorted(label for label in uses if class_key(label) in no_defects))
         reading.warn(root, f"read as background, unless named among the classes: {names}")
@@ -124,7 +125,7 @@ def _number_labels(reading: Reading, settings: Settings) -> Numbering:
         _drop_unknown(reading, numbering)
         return numbering
     for label, number in numbering.numbers.items():
-        if len(DEFAULT_CLASSES) <= number < IGNORE and class_key(label) not in label_map:
+        if len(DEFAULT_CLASSES) <= number < IGNORE and class_key(label) not in label_map and uses[label]:
             first = next(entry.label_file for entry in reading.found if label in entry.marks.labels)
             cause = f"{_spoken(label)} is no default class; it is class {number} ({uses[label]} in all)"
             reading.warn(first, cause)

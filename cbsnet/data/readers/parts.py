@@ -27,7 +27,9 @@ class OfficialParts:
                 self._read_settings(file)
 
     def of(self, entry: Labelled) -> Part | None:
-        folders = self._folder.folders(entry.photo.path)
+        # A survey's photos lie wherever the user keeps them, which may be below a folder named test.
+        is_surveyed = entry.label_file in self._reading.surveyed
+        folders = () if is_surveyed else self._folder.folders(entry.photo.path)
         by_folder = (
             self._declared_part(folders)
             or naming.part_named(folders)

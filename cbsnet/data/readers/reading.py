@@ -101,6 +101,8 @@ class Reading:
     problems: list[Problem] = field(default_factory=list)
     claimed: set[Path] = field(default_factory=set)  # the photos that have labels, usable or not
     no_defects: frozenset[str] = frozenset()  # class keys that the format defines, but not as our defects
+    marked: frozenset[str] = frozenset()  # classes that every label file says were looked for
+    surveyed: set[Path] = field(default_factory=set)  # the label files that `cbsnet inspect` began
 
     def report(self, path: Path, cause: str, severity: Literal["error", "warning"] = "error") -> None:
         self.problems.append(Problem(self.folder.relative(path), cause, severity))
