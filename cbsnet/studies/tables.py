@@ -5,7 +5,7 @@ import io
 import re
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, takewhile
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from cbsnet.text import printable, spreadsheet_text
 Cell = str | float | list[float] | None  # a list holds repeats of one figure, such as one for each seed
 
 _GAP = 2  # between columns in a terminal
+_BLOCK_MARK = re.compile(r"^(\d*)((?<=\d)[.)](?= )|^[-+#])")  # a note would become a list or a heading
 _LATEX_WORDS = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -42,11 +43,18 @@ _LATEX = str.maketrans(
 class Column:
     name: str
     decimals: int = 2
-    paper: bool = False  # its figures are the paper's: marked so, and shown as given
+    paper: bool = False  # its figures are the paper's: marked so, and shown with the decimals that they have
 
     @property
     def heading(self) -> str:
         return f"{self.name} (paper)" if self.paper else self.name
+
+    def fitted_to(self, cells: Sequence[Cell]) -> "Column":
+        """Beside 84.76, the paper's 89.10 keeps its last 0."""
+        if not self.paper:
+            return self
+        places = (len(f"{cell:f}".rstrip("0").partition(".")[2]) for cell in cells if isinstance(cell, float))
+        return replace(self, decimals=max(places, default=0))
 
     def text(self, cell: Cell) -> str:
         if isinstance(cell, str):
@@ -54,8 +62,6 @@ class Column:
         mean, spread = _mean_and_spread(cell)
         if mean is None:
             return "–"
-        if self.paper:
-            return f"{mean:g}"
         return " ± ".join(f"{number:.{self.decimals}f}" for number in (mean, spread) if number is not None)
 
 
@@ -112,7 +118,7 @@ class Table:
             for width, is_text in zip(widths, self._holds_text(), strict=True)
         ]
         lines = ["| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in (headings, rule, *rows)]
-        notes = [f"- {_markdown_text(note)}" for note in self._all_notes()]
+        notes = ["- " + _BLOCK_MARK.sub(r"\1\\\2", _markdown_text(note)) for note in self._all_notes()]
         title = f"**{_markdown_text(_one_line(self.title))}**"
         return "\n".join([title, "", *lines, "", *notes]).rstrip() + "\n"
 
@@ -154,9 +160,8 @@ class Table:
 
     def _texts(self) -> list[list[str]]:
         """The headings, and then each row."""
-        rows = (
-            [column.text(cell) for column, cell in zip(self.columns, row, strict=True)] for row in self.rows
-        )
+        columns = [column.fitted_to(cells) for column, *cells in zip(self.columns, *self.rows, strict=True)]
+        rows = ([column.text(cell) for column, cell in zip(columns, row, strict=True)] for row in self.rows)
         return [list(map(_one_line, row)) for row in ([column.heading for column in self.columns], *rows)]
 
     def _holds_text(self) -> list[bool]:

@@ -1,6 +1,8 @@
 import csv
 import io
 
+import pytest
+from markdown_it import MarkdownIt
 from rich.console import Console
 
 from cbsnet.studies.tables import Column, Table
@@ -51,3 +53,15 @@ def test_users_text_stays_text(tmp_path):
     assert files["md"].count(r"=1+1 \| \[red\]\<b\>\_a_b 5% \\x \\x1b\[2J 裂缝") == 4
     assert files["tex"].count(r"{[}red]\textless{}b\textgreater{}\_a\_b 5\% \textbackslash{}x") == 4
     assert all(row[0].startswith("'=1+1") for row in csv.reader(files["csv"].splitlines()))
+
+
+@pytest.mark.parametrize("label", ["+ ECA", "- ECA", "# 3", "1. CNN", "2) CNN", "---", "0.001", "> 5 px"])
+def test_a_note_that_starts_with_a_label_keeps_it(label, tmp_path):
+    markdown = written(Table("T", [Column("Model")], [["a"]], [f"{label} failed"]), tmp_path)["md"]
+    assert f"<li>{label.replace('>', '&gt;')} failed</li>" in MarkdownIt().render(markdown)
+
+
+def test_a_column_of_the_papers_figures_keeps_their_decimals(tmp_path):
+    columns = [Column(name, paper=True) for name in "abc"]
+    latex = written(Table("T", columns, [[89.10, 60.0, 76.9], [84.76, 100.0, 80.0]]), tmp_path)["tex"]
+    assert "89.10 & 60 & 76.9 \\\\\n84.76 & 100 & 80.0 \\\\" in latex
