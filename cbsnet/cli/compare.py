@@ -24,7 +24,7 @@ from cbsnet.studies.fps import hardware
 from cbsnet.training.monitor import progress_bars
 from cbsnet.training.processes import launch
 from cbsnet.training.run_data import RunData, SavedSplit
-from cbsnet.training.run_folder import new_folder, write_json
+from cbsnet.training.run_folder import new_folder
 from cbsnet.training.settings import InputSettings, TrainerSettings
 
 
@@ -39,15 +39,6 @@ def compare(overrides: Sequence[str]) -> None:
     main_sets, further_sets = photo_sets(plan, data, split)
     sets, budget = [*main_sets, *further_sets], _budget(plan, trainer, inputs, split)
     console.print(budget)
-
-    folder = StudyFolder(_study_dir(plan), plan.name, overrides)
-    console.print(f"Study folder: {folder.path}")
-    write_json(folder.path / "split.json", split)
-    if plan.settings.export:
-        return _export(folder.path / "photos", data, split, sets)
-    runs = Runs(Path(plan.settings.runs or folder.path / "runs"), split)
-    results = runs.train(plan.rows, plan.launcher)
-
     bench = Bench(
         classes=data.classes,
         resize=inputs.size if inputs.mode == "resize" else None,
@@ -55,24 +46,32 @@ def compare(overrides: Sequence[str]) -> None:
         centreline_tolerance=plan.shared["task"]["centreline_tolerance"],
         hardware=f"{processes}; {hardware()}",
     )
-    scorer = Scorer(
-        bench=bench,
-        sets=sets,
-        processes=processes,
-        runs_dir=runs.folder,
-        outside_threshold=plan.settings.outside_threshold,
-    )
-    _measure(results, scorer, timing)
-    report = Report(
-        study=plan.study,
-        results=results,
-        classes=data.classes,
-        resize=bench.resize,
-        main_sets=main_sets,
-        synthetic=data.synthetic or any(each.synthetic for each in sets),
-        conditions=[_data(data, split, sets), budget, *_machine(plan, str(processes), timing)],
-    )
-    return _finish(report, folder)
+
+    with StudyFolder(_study_dir(plan), plan.name, overrides) as folder:
+        console.print(f"Study folder: {folder.path}")
+        if plan.settings.export:
+            _export(folder.path / "photos", data, split, sets)
+            return folder.write_split(split)
+        runs = Runs(Path(plan.settings.runs or folder.path / "runs"), split)
+        results = runs.train(plan.rows, plan.launcher)
+        scorer = Scorer(
+            bench=bench,
+            sets=sets,
+            processes=processes,
+            runs_dir=runs.folder,
+            outside_threshold=plan.settings.outside_threshold,
+        )
+        _measure(results, scorer, timing)
+        report = Report(
+            study=plan.study,
+            results=results,
+            classes=data.classes,
+            resize=bench.resize,
+            main_sets=main_sets,
+            synthetic=data.synthetic or any(each.synthetic for each in sets),
+            conditions=[_data(data, split, sets), budget, *_machine(plan, str(processes), timing)],
+        )
+        return _finish(report, split, folder)
 
 
 def _timing(plan: Plan) -> tuple[int, int] | None:
@@ -142,10 +141,11 @@ def _machine(plan: Plan, scored_on: str, timing: tuple[int, int] | None) -> Iter
         yield f"FPS is of the network alone, on {images} photos of {size} × {size} px, one at a time."
 
 
-def _finish(report: Report, folder: StudyFolder) -> None:
+def _finish(report: Report, split: SavedSplit, folder: StudyFolder) -> None:
     failures = [failure for result in report.results for failure in result.failures]
     if not report.scored:
         raise UserError("\n  ".join(["No row has a result.", *report.notes_on_rows()]))
+    folder.write_split(split)  # not sooner, or a study that stops would leave it beside older tables
     (main, *others), undrawn = folder.write(report)
     for table in (*others[::-1], main):
         replace(table, notes=table.notes if table is main else ()).print(console)

@@ -1,6 +1,7 @@
 """The sets of photos that a study's rows are scored on."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from cbsnet.cli.config import CONFIGS, Config, load_config
 from cbsnet.cli.data_config import open_source
@@ -10,7 +11,7 @@ from cbsnet.errors import UserError
 from cbsnet.studies.comparison.keys import key_of
 from cbsnet.studies.comparison.photo_sets import PhotoSet, own_sets
 from cbsnet.training.held_out import choose_part, in_models_classes, not_learnt_from
-from cbsnet.training.run_data import RunData, SavedSplit
+from cbsnet.training.run_data import RunData, SavedSplit, Source
 
 
 def photo_sets(plan: Plan, data: RunData, split: SavedSplit) -> tuple[list[PhotoSet], list[PhotoSet]]:
@@ -32,7 +33,7 @@ def photo_sets(plan: Plan, data: RunData, split: SavedSplit) -> tuple[list[Photo
 def _other_set(
     name: str, settings: Sequence[str], shared: Config, data: RunData, split: SavedSplit
 ) -> PhotoSet:
-    """Chosen as `cbsnet evaluate` chooses them."""
+    """The photos are chosen as `cbsnet evaluate` chooses them."""
     part = dict(setting.partition("=")[::2] for setting in settings).get("part", "unseen")
     if part not in ("unseen", "all", *PARTS):
         raise UserError(f"score_on.{name}.part is unseen, all, train, val or test, not '{part}'.")
@@ -42,7 +43,8 @@ def _other_set(
     config = load_config("train", [f"budget={shared['budget']['name']}", *overrides])["data"]
 
     source = open_source(config, f"score_on.{name}")
-    chosen = choose_part(in_models_classes(source, data.classes, data.untaught), source, part)
+    merged = _with_rebar_as_spalling(source, data)
+    chosen = choose_part(in_models_classes(merged or source, data.classes, data.untaught), source, part)
     if not (samples := not_learnt_from(chosen, split)):
         raise UserError(f"No photo of {name} is left to score that the rows would not learn from.")
     synthetic = source.labelled_set.synthetic
@@ -50,4 +52,15 @@ def _other_set(
     if len(samples) < len(chosen):
         description += f", less {len(chosen) - len(samples)} that were learnt from"
     key = key_of(config, [(each.name, each.fingerprint(), each.labels_fingerprint()) for each in samples])
+    if merged:
+        description, key = f"{description}, with rebar counted as spalling", key_of(key, "rebar as spalling")
     return PhotoSet(name, description, samples, synthetic, key)
+
+
+def _with_rebar_as_spalling(source: Source, data: RunData) -> Source | None:
+    """A bar lies bare only within a spall, so a model that knows no rebar is right to call it spalling."""
+    found, taught = source.labelled_set, set(data.classes).difference(data.untaught)
+    if not {"spalling", "rebar"} <= found.labelled or taught & {"spalling", "rebar"} != {"spalling"}:
+        return None
+    classes = tuple("spalling" if name == "rebar" else name for name in found.classes)
+    return replace(source, labelled_set=replace(found, classes=classes))

@@ -6,11 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import yaml
-
-from cbsnet.cli.config import CONFIGS, Config, checked, load_config
+from cbsnet.cli.config import Config, checked, load_config
+from cbsnet.cli.study_file import read_study
 from cbsnet.cli.train import train_config
-from cbsnet.data.readers.reading import parsing, read_text
 from cbsnet.errors import UserError
 from cbsnet.studies.comparison.study import OWN_SETS, Row, Study
 from cbsnet.training.run_folder import flatten
@@ -60,7 +58,7 @@ class Plan:
 def plan_study(overrides: Sequence[str]) -> Plan:
     given = _sorted_by_purpose(overrides)
     settings = _settings(given["own"])
-    study = _read_study(settings.study)
+    study = read_study(settings.study)
     shared = [*study.overrides, *given["shared"]]
     config = train_config(shared)
     if config["trainer"]["devices"] not in (None, 1) or config["trainer"]["num_nodes"] != 1:
@@ -70,15 +68,18 @@ def plan_study(overrides: Sequence[str]) -> Plan:
     shared = [*pinned, *shared, "trainer.devices=1"]
 
     rows = _picked(_row_plans(study, settings.seeds, given["row"]), settings.rows)
+    varied = {_key(override) for row in study.rows.values() for override in row.overrides}
+    if clash := sorted(varied.intersection(map(_key, given["shared"]))):
+        raise UserError(
+            f"The rows of this study differ in {clash[0]}. Set it for one, as row.KEY.{clash[0]}=."
+        )
     for plan in rows:
-        if clash := sorted({*map(_key, plan.row.overrides)} & {*map(_key, given["shared"])}):
-            raise UserError(f"The rows of this study differ in {clash[0]}, so it cannot be set for them all.")
         if plan.row.method == "trained":
             plan.overrides = [*shared, *plan.row.overrides, *plan.overrides]
             _require_same_conditions(plan, config)
         elif plan.overrides:
             raise UserError(f"{plan.row.label} is not trained here, so {plan.overrides[0]} does not apply.")
-    changes = [each for each in (*given["shared"], *given["row"]) if _is_worth_saying(_key(each))]
+    changes = _worth_saying([*given["shared"], *given["row"], *given["score_on"]])
     score_on = _other_sets(given["score_on"]) or study.score_on
     if odd := [name for name in score_on if name in OWN_SETS or not name.replace("-", "_").isidentifier()]:
         raise UserError(
@@ -129,19 +130,6 @@ def _seeds(text: str) -> list[int]:
     if not (items := _items(text)) or not all(item.isdecimal() for item in items):
         raise UserError(f"Seeds are whole numbers from 0, as in 'seeds=[0,1,2]', not '{text}'.")
     return list(dict.fromkeys(map(int, items)))
-
-
-def _read_study(name: str | None) -> Study:
-    built_in = {path.stem: path for path in sorted((CONFIGS / "study").glob("*.yaml"))}
-    path = built_in.get(str(name), Path(name or "").expanduser())
-    if not path.is_file():
-        problem = f"There is no study {name}" if name else "Say which study to run, with study=NAME"
-        raise UserError(f"{problem}. Choose from {', '.join(built_in)}, or give the path of a YAML file.")
-    with parsing(path):
-        content = yaml.safe_load(read_text(path))
-        if not isinstance(content, dict):
-            raise ValueError("a study has at least a title, columns and rows")
-        return checked(Study, content, path.name)
 
 
 def _row_plans(study: Study, seeds: list[int], overrides: Sequence[str]) -> dict[str, RowPlan]:
@@ -195,6 +183,8 @@ def _other_sets(overrides: Sequence[str]) -> dict[str, list[str]]:
     return sets
 
 
-def _is_worth_saying(key: str) -> bool:
+def _worth_saying(overrides: Sequence[str]) -> list[str]:
     """Not what the table says in other ways, nor places on the user's disk."""
-    return not re.fullmatch(r"data|budget|.*\.root|row\.[^.]+\.(seeds?|predictions.*)", key)
+    idle = r"data|budget|score_on|.*\.root|row\.[^.]+\.(seeds?|predictions.*)"
+    kept = (each for each in overrides if not re.fullmatch(idle, _key(each)))
+    return [re.sub(r"(?<=model\.pretrained=)(['\"]?).*[/\\]", r"\1", each) for each in kept]

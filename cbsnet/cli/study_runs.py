@@ -1,9 +1,12 @@
 """Training a study's rows: here and one by one, or through a Hydra launcher."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from cbsnet.cli.config import Config, build
 from cbsnet.cli.console import console
@@ -99,10 +102,21 @@ class Runs:
 def _train_here(job: _Job, number: int, count: int) -> None:
     console.print(f"\nRun {number} of {count}: {job.result.row.label}, seed {job.trial.seed}", style="bold")
     try:
-        train(job.overrides)
+        with _turn_at(job.run):
+            if not job.run.metrics.exists():
+                train(job.overrides)
     except Exception as error:
         console.print(f"This run failed, and the study goes on: {error}", style="red")
         raise
+
+
+def _turn_at(run: RunFolder) -> AbstractContextManager[object]:
+    lock = FileLock(run.path / ".study-lock")
+    try:
+        return lock.acquire(blocking=False)
+    except Timeout:
+        console.print("Waiting for another study, which is training this run")
+        return lock.acquire()
 
 
 def _why_no_weights(config: Config) -> str | None:

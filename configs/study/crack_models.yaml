@@ -24,6 +24,10 @@ figures:
 notes:
   - Where a model gives a mask and no instances, its connected regions stand in for them, ranked by area.
   - The paper defines none of its scores. Its mIoU probably counts background.
+  - Unless overridden, all scores but AP count Mask R-CNN's instances from a score of 0.5, and the SOLO models' from 0.1.
+  - Times are the median for one photo. With crops, Mask R-CNN reads it in tiles of their size, and the others in tiles
+    of up to 640 px.
+  - At the cpu and smoke budgets, Mask R-CNN and the SOLO models have light heads and take AdamW, not the paper's SGD.
 rows:
   edges: {label: Edge detector, method: edges}
   yolo:

@@ -38,7 +38,13 @@ STUDIES = {
         ["7", "8", "9", "10", "11", "12", "13", "photos"],
     ),
 }
-LEARNING = [*TINY_RUN, "loss=ce_dice", "optimiser.lr=0.01", "trainer.max_steps=40", "input.augment=none"]
+LEARNING = [
+    *TINY_RUN,
+    "row.dice.loss=ce_dice",
+    "optimiser.lr=0.01",
+    "trainer.max_steps=40",
+    "input.augment=none",
+]
 
 
 def command(*arguments):
@@ -228,6 +234,8 @@ def test_with_nothing_given_it_says_what_it_takes_and_where_it_writes(tmp_path, 
         ("study=losses row.ce.trainer.max_steps=9", "ce cannot have its own trainer.max_steps"),
         ("study=losses row.ce.data.split_seed=1", "ce cannot have its own data.split_seed"),
         ("study=learning_rates optimiser.lr=0.1", "differ in optimiser.lr"),
+        ("study=losses loss=focal", "differ in loss"),
+        ("study=models rows=cbsnet model=fcn", "differ in model"),
         ("study=models model.encoder=resnet18", "In the row sddnet"),
         ("study=crack_models rows=edges row.edges.model.eca=false", "Edge detector is not trained here"),
         ("study=crack_models rows=yolo", "YOLO is left out"),

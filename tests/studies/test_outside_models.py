@@ -1,5 +1,6 @@
 import csv
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -87,6 +88,13 @@ def test_coco_json_is_read_however_it_names_photos_and_classes(content, tmp_path
 def test_coco_json_that_would_mislead_is_refused(content, message, tmp_path):
     with pytest.raises(UserError, match=message):
         predicted(tmp_path / "p.json", content)
+
+
+def test_results_for_all_training_photos_serve_where_only_some_are_scored(tmp_path):
+    (file := tmp_path / "p.json").write_text(json.dumps([*results(), result(8, 1, TRUTH > 0)]))
+    some = replace(PHOTOS, passed_over=[array_sample("008", TRUTH)])
+    found = open_predictions(file, some, DEFAULT_CLASSES, threshold=0.25)(read_example(SAMPLES[0]))
+    np.testing.assert_array_equal(class_mask(found.detections, TRUTH.shape), TRUTH)
 
 
 def test_masks_must_cover_every_photo_once_at_its_size(tmp_path):

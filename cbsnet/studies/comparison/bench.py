@@ -4,6 +4,7 @@ import statistics
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -52,10 +53,15 @@ class Bench:
     def score(
         self, home: Path, photos: PhotoSet, start: Callable[[], Predict], progress: Progress
     ) -> Scoring:
-        """`start` is called only if `home` does not hold this scoring yet."""
+        """`start` is called only if `home` does not hold this scoring and its pictures yet."""
         folder = home / "scorings" / f"{photos.name}-{key_of(photos.key, asdict(self))}"
+        shown = photos.sheet_photos("single_defects") + photos.sheet_photos("several_defects")
+        lacking = [sample for sample in shown if not _picture_file(folder, sample).exists()]
+        score = partial(self._score, photos.name, {sample.name for sample in lacking}, folder, progress)
         if not (file := folder / "scores.json").exists():
-            write_json(file, self._score(start(), photos, folder, progress))
+            write_json(file, score(start(), photos.samples))
+        elif lacking:
+            score(start(), lacking)
         return Scoring(folder, read_json(file))
 
     def fps(self, home: Path, load: Callable[[], nn.Module], size: int, images: int) -> float:
@@ -64,21 +70,28 @@ class Bench:
             write_json(file, {"fps": timing.fps, "size": size, "images": images, "hardware": self.hardware})
         return read_json(file)["fps"]
 
-    def _score(self, predict: Predict, photos: PhotoSet, folder: Path, progress: Progress) -> dict[str, Any]:
+    def _score(
+        self,
+        name: str,
+        pictured: set[str],
+        folder: Path,
+        progress: Progress,
+        predict: Predict,
+        samples: Sequence[Sample],
+    ) -> dict[str, Any]:
         evaluator: Any = (InstanceEvaluator if self.instances else SemanticEvaluator)(
             self.classes, self.centreline_tolerance
         )
-        shown = photos.sheet_photos("single_defects") + photos.sheet_photos("several_defects")
-        shown_names, seconds = {sample.name for sample in shown}, []
-        for sample in progress.track(photos.samples, description=f"Scoring {photos.name}"):
+        seconds = []
+        for sample in progress.track(samples, description=f"Scoring {name}"):
             example = read_example(sample, resize=self.resize)
             started = time.perf_counter()
             prediction = predict(example)
             seconds.append(time.perf_counter() - started)
             mask = evaluator.process(sample, example, self._as_scored(prediction, example.labels.shape))
-            if sample.name in shown_names:
-                with atomic_path(_picture_file(folder, sample)) as partial:
-                    Image.fromarray(sheet_row(example, mask)[1][-1]).save(partial, quality=95, subsampling=0)
+            if sample.name in pictured:
+                with atomic_path(_picture_file(folder, sample)) as file:
+                    Image.fromarray(sheet_row(example, mask)[1][-1]).save(file, quality=95, subsampling=0)
         scores = evaluator.scores() | {"ms_per_photo": 1000 * statistics.median(seconds)}
         return scores | ({"precisions": self._precisions(evaluator)} if self.instances else {})
 

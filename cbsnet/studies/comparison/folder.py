@@ -2,30 +2,57 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Self
+
+from filelock import FileLock, Timeout
 
 from cbsnet.errors import UserError
 from cbsnet.studies.comparison.figures import write_figures
 from cbsnet.studies.comparison.report import Report
 from cbsnet.studies.tables import Table
+from cbsnet.training.run_data import SavedSplit
 from cbsnet.training.run_folder import RunFolder, read_json, write_json
 
 _RECORD = "study.json"
 
 
 class StudyFolder:
+    """As a context, it is held against other studies."""
+
     def __init__(self, path: Path, study: str, overrides: Sequence[str]) -> None:
-        """Takes the folder, unless it holds anything that this study would overwrite and did not write."""
         self.path, self._record = path, path / _RECORD
         self._about = {"study": study, "overrides": list(overrides)}
+        self._lock = FileLock(path / ".lock", blocking=False)
+
+    def __enter__(self) -> Self:
+        self._refuse_other_files()
+        try:
+            self._lock.acquire()
+        except Timeout:
+            raise UserError(f"Another study is running in {self.path}.") from None
+        if not self._record.exists():
+            write_json(self._record, self._about)
+        for left_by_a_kill in self.path.glob(".partial-*"):
+            left_by_a_kill.unlink()
+        return self
+
+    def __exit__(self, *raised: object) -> None:
+        self._lock.release()
+
+    def _refuse_other_files(self) -> None:
+        """Those that this study would overwrite and did not write."""
+        path = self.path
         if not self._record.exists():
             patterns = ("table*.*", "figure-*", "split.json", "photos")
             if taken := sorted(file.name for pattern in patterns for file in path.glob(pattern)):
                 raise UserError(f"{path} is not a study, but holds {taken[0]}. Choose another run_dir.")
-            write_json(self._record, self._about)
-        elif (held := read_json(self._record).get("study")) != study:
+        elif (held := read_json(self._record).get("study")) != self._about["study"]:
             raise UserError(
                 f"{path} holds the study {held}. Choose another run_dir, and add runs=DIR to share runs."
             )
+
+    def write_split(self, split: SavedSplit) -> None:
+        write_json(self.path / "split.json", split)
 
     def write(self, report: Report) -> tuple[list[Table], list[str]]:
         """Returns the tables, and the titles of the figures for which there was nothing to draw."""

@@ -140,9 +140,9 @@ def _read_coco(
 def _owners_of_results(results: list[dict[str, Any]], names: _Names, photos: PhotoSet) -> list[str | None]:
     """If a number names no photo, the ids are another file's, and those that fit only seem to."""
     ids = [result.get("file_name", result["image_id"]) for result in results]
-    owners = list(map(names.find, ids))
+    owners, passed_over = list(map(names.find, ids)), _Names(photos.passed_over)
     for given, owner in zip(ids, owners, strict=True):
-        if not owner and (str(given).isdecimal() or not any(owners)):
+        if not owner and not passed_over.find(given) and (str(given).isdecimal() or not any(owners)):
             example = file_stem(photos.samples[0].name)
             raise ValueError(f"image_id {given} names none of the {photos.description}, such as {example}")
     return owners

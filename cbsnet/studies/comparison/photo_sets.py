@@ -2,8 +2,9 @@
 
 import re
 import zlib
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import cv2
 import numpy as np
@@ -25,15 +26,13 @@ class PhotoSet:
     samples: Sequence[Sample]
     synthetic: bool
     key: str
+    passed_over: Sequence[Sample] = ()  # the rest of the part that `samples` were picked from
 
     def sheet_photos(self, kind: str) -> list[Sample]:
         """Chosen by their labels alone, so that no row is flattered. Each class gets its turn."""
-        marked = sorted(
-            (each for each in self.samples if each.present), key=lambda each: sorted(each.present)
-        )
-        single = evenly([each for each in marked if len(each.present) == 1], _SHEET_PHOTOS)
-        several = evenly([each for each in marked if len(each.present) > 1], _SHEET_PHOTOS)
-        mixed = evenly(single + several, _SHEET_PHOTOS)
+        single = _of_each_kind([each for each in self.samples if len(each.present) == 1])
+        several = _of_each_kind([each for each in self.samples if len(each.present) > 1])
+        mixed = _of_each_kind(single + several)
         return {"single_defects": single, "several_defects": several, "sheet": mixed}[kind]
 
 
@@ -64,17 +63,30 @@ class NoisySample(Sample):
 
 
 def own_sets(data: RunData, split: SavedSplit, data_key: str) -> dict[str, PhotoSet]:
-    test = data.part(split, "test")
+    test, train = data.part(split, "test"), data.part(split, "train")
     parts: dict[str, tuple[str, Sequence[Sample]]] = {
         "test": (f"test photos of {data.name}", test),
         "noisy": ("noisy copies of the test photos", list(map(NoisySample.of, test))),
-        "train": ("of the training photos", evenly(data.part(split, "train"), len(test))),
+        "train": ("of the training photos", evenly(train, len(test))),
     }
     key = key_of(data_key, _BLUR, _DARKEST, _BRIGHTEST, _NOISE)
-    return {
+    sets = {
         name: PhotoSet(name, f"{len(samples)} {what}", samples, data.synthetic, key)
         for name, (what, samples) in parts.items()
     }
+    picked = {sample.name for sample in sets["train"].samples}
+    rest = [sample for sample in train if sample.name not in picked]
+    return sets | {"train": replace(sets["train"], passed_over=rest)}
+
+
+def _of_each_kind(samples: Sequence[Sample]) -> list[Sample]:
+    """The photos of a sheet. Each mix of classes gets one, however rare it is, before any gets a second."""
+    by_classes = defaultdict(list)
+    for sample in samples:
+        by_classes[tuple(sorted(sample.present))].append(sample)
+    kinds = [by_classes[classes] for classes in sorted(by_classes, key=lambda each: (len(each), each))]
+    turns = [n for turn in range(_SHEET_PHOTOS) for n, kind in enumerate(kinds) if turn < len(kind)]
+    return [each for n, kind in enumerate(kinds) for each in evenly(kind, turns[:_SHEET_PHOTOS].count(n))]
 
 
 def evenly(samples: Sequence[Sample], most: int) -> list[Sample]:
