@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from cbsnet.cli import benchmark_instances, benchmark_measure, check, measure
+from cbsnet.cli import benchmark_instances, benchmark_measure, benchmark_model, check, inspect, measure
 from cbsnet.cli.console import plain_errors, speak_only_if_first_process
 
 app = typer.Typer(
@@ -84,8 +84,10 @@ def benchmark_fps(overrides: Overrides = None) -> None:
     benchmark_fps(overrides or [])
 
 
+app.command()(inspect.inspect)
 app.command()(check.check)
 app.command()(measure.measure)
 app.command()(measure.marker)
 app.command()(benchmark_instances.benchmark_instances)
 app.command()(benchmark_measure.benchmark_measure)
+app.command()(benchmark_model.benchmark_model)

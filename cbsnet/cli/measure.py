@@ -67,8 +67,7 @@ def measure(
     results, pictures = out / "defects.csv", out / "measured"
     if hint.needs_photo and not photos:
         raise UserError("a scale from a marker or a distance needs --photos")
-    if not math.isfinite(axis):
-        raise UserError(f"--axis must be an angle, not {axis}")
+    check_axis(axis)
     for given in filter(None, (*masks, photos, scales)):
         if any(given.resolve().is_relative_to(written.resolve()) for written in (results, pictures)):
             raise UserError(f"{given} would be overwritten; choose another --out")
@@ -91,6 +90,11 @@ def measure(
         console.print("With no scale, sizes are in pixels.")
     if failed:
         raise typer.Exit(SOME_FAILED)
+
+
+def check_axis(axis: float) -> None:
+    if not math.isfinite(axis):
+        raise UserError(f"--axis must be an angle, not {axis}")
 
 
 def scale_hint(

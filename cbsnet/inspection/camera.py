@@ -41,7 +41,7 @@ def camera_scale(photo: Path, distance_mm: float) -> Scale:
 def time_taken(image: Image.Image) -> str:
     """By the camera's clock, or empty."""
     with suppress(*_FLAWED_EXIF):
-        stated = image.getexif().get_ifd(IFD.Exif)[Base.DateTimeOriginal]
+        stated = _tags(image, IFD.Exif)[Base.DateTimeOriginal]
         return str(datetime.strptime(stated[:19], "%Y:%m:%d %H:%M:%S"))
     return ""
 
@@ -49,12 +49,17 @@ def time_taken(image: Image.Image) -> str:
 def position(image: Image.Image) -> tuple[float, float] | None:
     """Latitude and longitude in degrees. A camera without a fix writes zeros."""
     with suppress(*_FLAWED_EXIF):
-        tags = image.getexif().get_ifd(IFD.GPSInfo)
+        tags = _tags(image, IFD.GPSInfo)
         north = _degrees(*tags[GPS.GPSLatitude]) * (-1 if tags[GPS.GPSLatitudeRef][:1] == "S" else 1)
         east = _degrees(*tags[GPS.GPSLongitude]) * (-1 if tags[GPS.GPSLongitudeRef][:1] == "W" else 1)
         if (north or east) and abs(north) <= 90 and abs(east) <= 180:
             return north, east
     return None
+
+
+def _tags(image: Image.Image, group: IFD) -> dict:
+    """Pillow would decode a whole PNG to look for EXIF after its pixels."""
+    return {} if image.format == "PNG" and "exif" not in image.info else image.getexif().get_ifd(group)
 
 
 def _degrees(degrees: float, minutes: float, seconds: float) -> float:

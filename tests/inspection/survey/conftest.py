@@ -1,0 +1,12 @@
+import pytest
+
+import cbsnet
+from tests.inspection.survey.surveying import DarkIsCracked
+
+
+@pytest.fixture
+def model(tmp_path, monkeypatch):
+    """Stands in for every model, in an empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(cbsnet, "load", lambda path: fake)
+    return (fake := DarkIsCracked())
