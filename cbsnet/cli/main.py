@@ -4,7 +4,16 @@ from typing import Annotated
 
 import typer
 
-from cbsnet.cli import benchmark_instances, benchmark_measure, benchmark_model, check, inspect, measure
+from cbsnet.cli import (
+    benchmark_inspect,
+    benchmark_instances,
+    benchmark_measure,
+    benchmark_model,
+    check,
+    inspect,
+    measure,
+    rules,
+)
 from cbsnet.cli.console import plain_errors, speak_only_if_first_process
 
 app = typer.Typer(
@@ -88,6 +97,8 @@ app.command()(inspect.inspect)
 app.command()(check.check)
 app.command()(measure.measure)
 app.command()(measure.marker)
+app.command()(rules.rules)
+app.command()(benchmark_inspect.benchmark_inspect)
 app.command()(benchmark_instances.benchmark_instances)
 app.command()(benchmark_measure.benchmark_measure)
 app.command()(benchmark_model.benchmark_model)

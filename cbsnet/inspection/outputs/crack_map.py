@@ -53,7 +53,7 @@ def write_crack_map(
 
 
 def _upright(scale: Scale, shown: NDArray) -> Callable[[NDArray], NDArray]:
-    """From pixels to the map: y up, 0 at the bottom left, and the photo's way up however a marker was fixed."""
+    """From pixels to the map: 0 at the bottom left, and the photo's way up however a marker was fixed."""
     middle = shown.mean(axis=0)
     ((x, y),) = np.diff(scale.to_surface(np.array([middle, middle + np.array([1, 0])])), axis=0)
     cos, sin = (np.sign(x), 0) if abs(x) >= abs(y) else (0, np.sign(y))

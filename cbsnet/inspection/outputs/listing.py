@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from cbsnet.inspection.grades import Grade, grade, has_unread_width
+from cbsnet.inspection.grades import Grade, grade, has_unread_width, is_widened_by_spot
 from cbsnet.inspection.outputs import wording
 from cbsnet.inspection.outputs.profiles import Profile, width_profile
 from cbsnet.inspection.results import PhotoFacts, PhotoResult
 from cbsnet.inspection.rules import Rules
 from measure import grey
 
-UNREAD, UNGRADED = "Width not read", "Not graded"
+UNSURE, UNGRADED = "Width unsure", "Not graded"
 
 _CLASS_ORDER = {"rebar": 0, "spalling": 1, "crack": 3}  # other classes come before cracks
 _UNSETTLED = 0.5  # between the best grade and the next: nothing shows such a defect to be bad, or harmless
@@ -27,7 +27,7 @@ class Entry:
 
     @property
     def group(self) -> str:
-        return self.grade.name or (UNREAD if self.grade.at_worst else UNGRADED)
+        return self.grade.name or (UNSURE if self.grade.at_worst else UNGRADED)
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,9 @@ def _rank(row: Mapping[str, Any], found: Grade, rules: Rules) -> tuple[float, ..
     gaping = row["note"] == grey.TOO_WIDE
     faint = has_unread_width(row) and not gaping
     name = found.at_worst if gaping else found.name
-    by_width = row["class"] == "crack" and not faint
-    size = wording.size(row, stated_width(rules) if by_width else "length") or wording.size(row, "diameter")
+    if row["class"] == "crack" and not faint:
+        size = wording.size(row, "mean_width" if is_widened_by_spot(row) else stated_width(rules))
+    else:
+        size = wording.size(row, "length") or wording.size(row, "diameter")
     level = rules.grades.index(name) if name else _UNSETTLED
     return -level, _CLASS_ORDER.get(row["class"], 2), faint, wording.unit(row) == "px", -(size or 0)

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from cbsnet.files import atomic_path
 from cbsnet.inspection import grades
 from cbsnet.inspection.outputs import marks, places, profiles, wording
-from cbsnet.inspection.outputs.listing import UNGRADED, UNREAD, Entry, Listing, stated_width
+from cbsnet.inspection.outputs.listing import UNGRADED, UNSURE, Entry, Listing, stated_width
 from cbsnet.inspection.outputs.pictures import class_colour
 from cbsnet.inspection.results import Summary
 from cbsnet.text import printable
@@ -36,7 +36,7 @@ def write_report(path: Path, summary: Summary, listing: Listing) -> None:
         "profiles": profiles,
         "say": wording,
     }
-    pages.globals |= {"class_colour": class_colour, "UNREAD": UNREAD}
+    pages.globals |= {"class_colour": class_colour, "UNSURE": UNSURE}
     pages.globals |= {
         "summary": summary,
         "rules": rules,
@@ -48,7 +48,7 @@ def write_report(path: Path, summary: Summary, listing: Listing) -> None:
         photos=listing.photos,
         entries=entries,
         counts=counts,
-        groups=graded + [group for group in (UNREAD, UNGRADED) if graded and counts[group]],
+        groups=graded + [group for group in (UNSURE, UNGRADED) if graded and counts[group]],
         classes={name: _totals([each for each in entries if each.row["class"] == name]) for name in classes},
     )
     with atomic_path(path) as partial, partial.open("w", encoding="utf-8") as file:
@@ -62,7 +62,7 @@ def _visible(value: object) -> object:
 def _tones(names: Sequence[str]) -> dict[str, str]:
     """The style of each group of defects."""
     tones = dict.fromkeys(names, "middle") | {names[0]: "best", names[-1]: "worst"}
-    return {UNREAD: "unread", UNGRADED: "none"} | tones
+    return {UNSURE: "unsure", UNGRADED: "none"} | tones
 
 
 def _totals(entries: Sequence[Entry]) -> tuple[Counter[str], str]:

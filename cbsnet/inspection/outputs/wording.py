@@ -1,11 +1,11 @@
 """Sizes and scales as the outputs word them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from cbsnet.inspection.grades import has_unread_width
 from cbsnet.inspection.results import PhotoFacts, Summary
-from cbsnet.inspection.rules import ClassRule
+from cbsnet.inspection.rules import ClassRule, Rules
 
 _SCALE_SOURCES = {
     "given": "as given",
@@ -43,6 +43,13 @@ def grade_ranges(rule: ClassRule) -> dict[str, str]:
     """What each grade takes, with limits in other units given in mm too."""
     ends = [f"{end.text}{'' if end.text.endswith('mm') else f' ({end.mm:g} mm)'}" for end in rule.limits]
     return dict(zip(rule.grades, [*ends, "above that" if ends else "always"], strict=True))
+
+
+def rules_lines(rules: Rules) -> Iterator[tuple[str, str]]:
+    yield "Rules", f"{rules.name}. {rules.note}".strip()
+    for name, rule in rules.classes.items():
+        ranges = ", ".join(f"{grade} {text}" for grade, text in grade_ranges(rule).items())
+        yield f"{name}, by {rule.size}" if rule.size else name, f"{ranges}. {rule.note}".strip()
 
 
 def scale_text(photo: PhotoFacts) -> str:

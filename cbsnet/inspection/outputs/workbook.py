@@ -17,7 +17,16 @@ from cbsnet.text import printable
 _FIRST = ("image", "id", "class", *GRADE_COLUMNS[:2], "type", *(each for each in COLUMNS if "_mm" in each))
 _DEFECT_COLUMNS = tuple(dict.fromkeys((*_FIRST, *GRADE_COLUMNS, *COLUMNS)))
 _PHOTO_COLUMNS = ("image", "status", "defects", "width_px", "height_px", "scale", "taken", "cause")
-_WIDTHS = {"image": 36, "scale": 44, "cause": 70, "taken": 20, "grade_note": 60, "note": 36, "value": 140}
+_WIDTHS = {
+    "image": 36,
+    "scale": 44,
+    "cause": 70,
+    "taken": 20,
+    "grade_note": 60,
+    "note": 36,
+    "item": 26,
+    "value": 140,
+}
 
 
 def write_workbook(path: Path, summary: Summary, listing: Listing) -> None:
@@ -49,10 +58,7 @@ def _about(summary: Summary) -> Iterator[Sequence[object]]:
     yield "Survey", summary.title
     yield "Report made", f"{summary.date:%Y-%m-%d %H:%M}"
     yield "Model", wording.model_text(summary)
-    yield "Rules", f"{summary.rules.name}. {summary.rules.note}"
-    for name, rule in summary.rules.classes.items():
-        ranges = "; ".join(f"{grade}: {text}" for grade, text in wording.grade_ranges(rule).items())
-        yield name, f"{rule.size}{rule.size and ': '}{ranges}. {rule.note}"
+    yield from wording.rules_lines(summary.rules)
 
 
 def _sheet(book: Workbook, name: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -20,7 +20,7 @@ SIZES = ("max_width", "p95_width", "mean_width", "length", "diameter")
 
 _MM_IN_UNIT = {"mm": Decimal(1), "cm": Decimal(10), "in": Decimal("25.4")}
 _NUMBER = r"(\d*[.,]?\d+)"
-_LIMIT = re.compile(rf"(under|up to) {_NUMBER} ?({'|'.join(_MM_IN_UNIT)})")
+_LIMIT = re.compile(rf"(under|up to) {_NUMBER} ?({'|'.join(_MM_IN_UNIT)})(?:ch|ches|\.)?")
 _MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
@@ -70,6 +70,10 @@ def load_rules(given: str = DEFAULT_RULES) -> Rules:
 def rules_text(given: str) -> tuple[Path, str]:
     """The file that `given` stands for, and its text."""
     if width := re.fullmatch(rf"{_NUMBER} ?(?:mm)?", given.strip().casefold()):
+        try:
+            _limit(f"up to {width[1]} mm")
+        except ValueError as error:
+            raise UserError(str(error)) from None
         path = BUILT_IN["width-limit"]
         return path, read_text(path).replace("0.3 mm", f"{width[1]} mm")
     if not (path := BUILT_IN.get(given.casefold(), Path(given))).is_file():
@@ -107,8 +111,8 @@ def _class_rule(entries: dict[str, str], all_grades: tuple[str, ...]) -> ClassRu
     if not grades:
         raise ValueError("no grade is given")
     *bounded, last = (entries[grade.lower()].lower() for grade in grades)
-    if last != (ending := "above" if bounded else "always"):
-        raise ValueError(f"the last grade must read: {grades[-1]} = {ending}")
+    if last != ("above" if bounded else "always"):
+        raise ValueError("the grades must end in one that reads 'above', or be just one that reads 'always'")
     if (bounded or size) and size not in SIZES:
         raise ValueError(f"size must be one of {', '.join(SIZES)}")
     limits = tuple(map(_limit, bounded))

@@ -3,6 +3,7 @@
 
 const FIRST_ROWS = 25;
 const MORE_ROWS = 200;
+const FEW_PICTURES = 600;
 const byId = (id) => document.getElementById(id);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const folded = (text) => text.normalize("NFKC").toLowerCase();
@@ -103,7 +104,7 @@ function filterPhoto(section, name, narrowed) {
 function reveal(hash) {
   const card = byId(hash.slice(1));
   if (!card?.matches("article")) return;
-  if (card.hidden) all("#filters")[0].reset();
+  if (card.hidden) byId("filters").reset();
   for (let each = card; each; each = each.parentElement) each.hidden = false;
   card.closest("details")?.setAttribute("open", "");
   light(card);
@@ -112,6 +113,20 @@ function reveal(hash) {
 function light(card) {
   document.querySelector(".lit")?.classList.remove("lit");
   card.closest(".photo").querySelector(`.overlay a[href="#${card.id}"]`).classList.add("lit");
+}
+
+// Not every browser fetches lazy pictures for a print, and none waits for those that `beforeprint` asks for.
+function loadPictures() {
+  const waiting = all("img").filter((picture) => !picture.complete && !picture.closest("[hidden]"));
+  const arrival = (picture) => (done) => Object.assign(picture, { onload: done, onerror: done, loading: "eager" });
+  return Promise.all(waiting.map((picture) => new Promise(arrival(picture))));
+}
+
+async function printWhole() {
+  Object.assign(byId("print"), { disabled: true, textContent: "Loading…" });
+  await loadPictures();
+  Object.assign(byId("print"), { disabled: false, textContent: "Print" });
+  print();
 }
 
 function unfoldForPrint() {
@@ -123,6 +138,11 @@ function unfoldForPrint() {
 document.documentElement.classList.add("js");
 addEventListener("error", (event) => event.target instanceof Image && (byId("no-pictures").hidden = false), true);
 addEventListener("beforeprint", unfoldForPrint);
+addEventListener("keydown", (event) => {
+  if (event.key !== "p" || !(event.ctrlKey || event.metaKey)) return;
+  event.preventDefault();
+  byId("print").click();
+});
 addEventListener("click", (event) => reveal(event.target.closest("a")?.hash ?? ""));
 addEventListener("pointerover", (event) => {
   const card = event.target.closest?.("article");
@@ -131,6 +151,8 @@ addEventListener("pointerover", (event) => {
 addEventListener("DOMContentLoaded", () => {
   if (byId("list")) new DefectList(byId("list"), byId("filters"));
   document.documentElement.classList.add("ready");
+  if (document.images.length <= FEW_PICTURES) loadPictures();
+  byId("print").addEventListener("click", printWhole);
   byId("overlays").addEventListener("change", (event) => {
     for (const each of all(".photo .switch input")) each.checked = event.target.checked;
   });
