@@ -1,5 +1,6 @@
 """`cbsnet inspect`."""
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -66,6 +67,7 @@ def inspect(
     if table and table.unused:
         console.print(f"Rows of {scales} that fit no photo: {_some(table.unused)}")
     predictor, folder = cbsnet.load(model), SurveyFolder(out)
+    gc.freeze()  # outlines are many small lists, and each collection would walk through all the libraries
     used = ModelFacts(
         name=model.resolve().name if model else "the bundled model",
         fingerprint=predictor.fingerprint,

@@ -2,7 +2,8 @@
 
 import csv
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from cbsnet.files import atomic_path, write_text
@@ -41,13 +42,22 @@ def defect_row(image: str, finding: Finding, scale: Scale | None) -> Row:
 
 
 def write_rows(path: Path, rows: Iterable[Mapping[str, object]], columns: Sequence[str] = COLUMNS) -> None:
+    with writing_rows(path, columns) as write:
+        write(rows)
+
+
+@contextmanager
+def writing_rows(
+    path: Path, columns: Sequence[str]
+) -> Iterator[Callable[[Iterable[Mapping[str, object]]], None]]:
+    """Gives a function that adds rows to the file."""
     with (
         atomic_path(path) as partial,
         partial.open("w", encoding="utf-8", errors="replace", newline="") as file,
     ):
         writer = csv.writer(file)
         writer.writerow(columns)
-        writer.writerows([_cell(row[column]) for column in columns] for row in rows)
+        yield lambda rows: writer.writerows([_cell(row[column]) for column in columns] for row in rows)
 
 
 def _cell(value: object) -> object:

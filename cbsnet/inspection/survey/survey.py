@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from cbsnet.inspection.grades import GRADE_COLUMNS, graded
 from cbsnet.inspection.outputs.photo import remove_photo_outputs, stored_result
 from cbsnet.inspection.outputs.survey import write_survey_outputs
-from cbsnet.inspection.records import COLUMNS, write_rows
+from cbsnet.inspection.records import COLUMNS, writing_rows
 from cbsnet.inspection.results import PhotoResult, Summary
 from cbsnet.inspection.survey.corrections import Corrections
 from cbsnet.inspection.survey.folder import SurveyFolder
@@ -56,13 +56,16 @@ class Survey:
             remove_if_untouched(folder.label_file(stem))
             folder.forget(stem)
 
-        def results() -> Iterator[PhotoResult]:
-            return (stored_result(folder.path, stem) for stem in stems)
-
         failures = [
             *summary.failures,
             *((each.photo.name, each.failure) for each in outcomes if each.failure),
         ]
-        rows = (graded(row, summary.rules) for result in results() for row in result.rows)
-        write_rows(folder.table, rows, (*COLUMNS, *GRADE_COLUMNS))
-        write_survey_outputs(folder.path, replace(summary, failures=sorted(failures)), results())
+        with writing_rows(folder.table, (*COLUMNS, *GRADE_COLUMNS)) as write_rows:
+
+            def results() -> Iterator[PhotoResult]:
+                for stem in stems:
+                    result = stored_result(folder.path, stem)
+                    write_rows(graded(row, summary.rules) for row in result.rows)
+                    yield result
+
+            write_survey_outputs(folder.path, replace(summary, failures=sorted(failures)), results())

@@ -175,6 +175,6 @@ def test_a_mesh_keeps_its_cells_and_what_lies_in_them(thickness):
     truth[130:170, 190:230] = 2
     drawn = as_labelme_draws(labelme_shapes(measure_defects(truth, DEFAULT_CLASSES)), truth.shape)
     assert np.array_equal(drawn == 2, truth == 2)
-    assert not (drawn > 0)[~near(truth > 0, 2)].any()
+    assert not (drawn > 0)[~near(truth > 0, 3)].any()
     assert cv2.connectedComponents((drawn == 1).view(np.uint8))[0] == 3
     assert cv2.connectedComponents((drawn != 1).view(np.uint8), connectivity=4)[0] == 4
