@@ -93,3 +93,11 @@ def fold_into_background(logits: Tensor, unlabelled: Tensor) -> Tensor:
     alike[:, 0] = True
     background = logits.masked_fill(~alike, _IMPOSSIBLE).logsumexp(dim=1, keepdim=True)
     return torch.cat([background, logits.masked_fill(folded, _IMPOSSIBLE)[:, 1:]], dim=1)
+
+
+def fold_into_host(logits: Tensor, inner: int, host: int, where: Tensor) -> Tensor:
+    """Count class `inner` as class `host` at these pixels (batch × height × width, boolean)."""
+    planes = list(logits.float().unbind(1))
+    planes[host] = torch.where(where, torch.logaddexp(planes[host], planes[inner]), planes[host])
+    planes[inner] = planes[inner].masked_fill(where, _IMPOSSIBLE)
+    return torch.stack(planes, dim=1)

@@ -26,7 +26,7 @@ CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.
 
 # Hydra's grammar trips on the spaces, commas and Chinese in paths and labels, so these go round it.
 _DATA_SET = r"(data|mix\.\w+)\."
-_PATH_KEY = re.compile(rf"run_dir|runs|model\.pretrained|{_DATA_SET}root")
+_PATH_KEY = re.compile(rf"run_dir|runs|model\.pretrained|trainer\.start_from|{_DATA_SET}root")
 _NAMES_KEY = re.compile(rf"{_DATA_SET}(classes|labelled|exclude|label_map|source_pattern|name)")
 
 _PLAIN_TYPES: dict[type, tuple[tuple[type, ...], str]] = {

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from hydra.utils import get_object, instantiate
 
+from cbsnet import BUNDLED_MODEL
 from cbsnet.cli.config import Config, build, checked, load_config
 from cbsnet.cli.console import console
 from cbsnet.cli.data_config import open_run_data
@@ -23,6 +24,7 @@ from cbsnet.training.run import Run
 from cbsnet.training.run_data import RunData, SavedSplit
 from cbsnet.training.run_folder import RunFolder, new_folder, read_json, write_json
 from cbsnet.training.settings import InputSettings, TrainerSettings
+from cbsnet.training.warm_start import start_from
 
 
 def train_config(overrides: Sequence[str]) -> Config:
@@ -62,8 +64,11 @@ def build_run(config: Config) -> Run:
         tile=inputs.tile,
         overlap=inputs.overlap,
         untaught=data.untaught,
-        synthetic=data.synthetic,
+        synthetic=data.synthetic and not settings.start_from,
+        overview=inputs.overview,
     )
+    if inputs.overview and info.kind != "semantic":
+        raise UserError("input.overview is for semantic models.")
     task = build(config, "task", info=info)
     build(config, "optimiser", params=[torch.zeros(1)])
     torch.manual_seed(config["seed"])
@@ -76,6 +81,8 @@ def build_run(config: Config) -> Run:
         settings=settings,
         seed=config["seed"],
     )
+    if source := settings.start_from:
+        start_from(BUNDLED_MODEL if source is True else Path(source), run.network, data.classes)
     try:
         run.try_one_batch()
     except (AttributeError, IndexError, RuntimeError, TypeError, ValueError) as error:
@@ -113,6 +120,8 @@ def _announce(config: Config, run: Run, processes: Processes, split: SavedSplit)
         )
     millions = sum(parameter.numel() for parameter in run.network.parameters()) / 1e6
     weights = "ImageNet weights" if config["model"].get("pretrained") else "no ImageNet weights"
+    if source := run.settings.start_from:
+        weights = f"starting from {'the bundled model' if source is True else source}"
     console.print(f"Model: {config['name']}, {millions:.2f} M parameters, {weights}, on {processes}")
 
 

@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from cbsnet.data.examples import Example
@@ -18,6 +19,8 @@ _PAPER_AUGMENTED_SHARE = 685 / 2050  # the rest of the paper's photos are the or
 class Recipe:
     transforms: alb.Compose
     most_zoom: float = 1.0  # crops are cut up to this much larger or smaller, and then resized
+    transplant_share: float = 0.0  # of the crops, whose defects are moved onto another crop
+    background_tries: int = 1  # a crop that may fall anywhere is the most cluttered of this many
 
     def zoom(self, rng: np.random.Generator) -> float:
         return self.most_zoom ** rng.uniform(-1, 1) if rng.random() < 0.5 else 1.0
@@ -45,8 +48,8 @@ def _paper() -> Recipe:
     return Recipe(alb.Compose([alb.OneOf(two_or_three, p=_PAPER_AUGMENTED_SHARE)]))
 
 
-def _strong() -> Recipe:
-    changes = [
+def _strong_changes() -> list[alb.BasicTransform]:
+    return [
         alb.SquareSymmetry(p=1),
         alb.ColorJitter(brightness=(0.6, 1.3), contrast=(0.6, 1.4), saturation=(0.6, 1.4), hue=0.03, p=0.8),
         alb.RandomGamma(gamma_limit=(70, 140), p=0.3),
@@ -54,10 +57,25 @@ def _strong() -> Recipe:
         alb.GaussNoise(std_range=(0.005, 0.03), p=0.2),
         alb.ImageCompression(quality_range=(50, 95), p=0.15),
     ]
-    return Recipe(alb.Compose(changes), most_zoom=1.5)
 
 
-_RECIPES = {"paper": _paper, "strong": _strong, "none": lambda: Recipe(alb.Compose([]))}
+def _field() -> Recipe:
+    """For a model that must work on bridges and cameras unlike those it learnt from."""
+    changes = [
+        alb.Rotate(limit=45, border_mode=cv2.BORDER_REFLECT_101, p=0.25),
+        alb.Sharpen(alpha=(0.1, 0.5), lightness=(1, 1), p=0.1),
+        alb.ToGray(p=0.05),
+        *_strong_changes(),
+    ]
+    return Recipe(alb.Compose(changes), most_zoom=2.0, transplant_share=0.2, background_tries=3)
+
+
+_RECIPES = {
+    "paper": _paper,
+    "strong": lambda: Recipe(alb.Compose(_strong_changes()), most_zoom=1.5),
+    "field": _field,
+    "none": lambda: Recipe(alb.Compose([])),
+}
 
 
 def recipe(name: str) -> Recipe:

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from cbsnet.data.augment import Recipe
 from cbsnet.data.examples import Example, read_example
+from cbsnet.data.overview import Overviews
 from cbsnet.data.sample import Sample
 from cbsnet.data.tile_cache import Spots, TiledExample, defect_spots
+from cbsnet.data.transplant import transplanted
 
 _MOST_PIXELS_READ_WHOLE = 600_000  # above this, a crop comes sooner from tiles
 
@@ -40,6 +43,7 @@ class Crops:
     instances: bool
     seed: int
     cache: Path
+    overviews: Overviews | None = None
 
     def __post_init__(self) -> None:
         self.epoch_length = sum(len(pool.samples) for pool in self.pools)
@@ -50,7 +54,11 @@ class Crops:
         if epoch not in self._orders:
             self._orders = {epoch: self._order(epoch)}
         rng = np.random.default_rng([self.seed, epoch, place, 1])
-        return self.recipe.apply(self._cut(*self._orders[epoch][place], rng), rng)
+        order = self._orders[epoch]
+        crop = self._cut(*order[place], rng, self.defect_share)
+        if (share := self.recipe.transplant_share) and not self.instances and rng.random() < share:
+            crop = transplanted(crop, self._cut(*order[rng.integers(len(order))], rng, defect_share=0))
+        return self.recipe.apply(crop, rng)
 
     def _order(self, epoch: int) -> list[tuple[Pool, Sample]]:
         rng = np.random.default_rng([self.seed, epoch])
@@ -74,8 +82,10 @@ class Crops:
             return TiledExample(self.cache, sample, self._read).cropped(0, 0, self.side, self.side)
         return self._read(sample)
 
-    def _cut(self, pool: Pool, sample: Sample, rng: np.random.Generator) -> Example:
+    def _cut(self, pool: Pool, sample: Sample, rng: np.random.Generator, defect_share: float) -> Example:
         costly = pool.drawn or math.prod(sample.size) > _MOST_PIXELS_READ_WHOLE
+        if self.overviews:
+            sample = self.overviews.now_and_then(sample, rng)
         whole = TiledExample(self.cache, sample, self._read) if costly else self._read(sample)
         if self.resize:
             return whole.cropped(0, 0, self.side, self.side)
@@ -84,13 +94,21 @@ class Crops:
         span = min(wanted, max(self.side, min(sample.size)))
         extent = np.minimum(span, sample.size)
         room: NDArray[np.int64] = np.subtract(sample.size, extent)
-        corner = rng.integers(room + 1)
-        if sample.present and rng.random() < self.defect_share:
+        corners = [rng.integers(room + 1) for _ in range(self.recipe.background_tries)]
+        if sample.present and rng.random() < defect_share:
             spots = whole.spots() if isinstance(whole, TiledExample) else defect_spots(whole)
             if len(spots):  # a defect may lie wholly under an ignored region
-                corner = np.clip(_pick_spot(spots, rng) - rng.integers(span, size=2), 0, room)
-        crop = whole.cropped(*corner.tolist(), *extent.tolist()).padded(span)
+                corners = [np.clip(_pick_spot(spots, rng) - rng.integers(span, size=2), 0, room)]
+        crops = [whole.cropped(*corner.tolist(), *extent.tolist()) for corner in corners]
+        crop = (max(crops, key=_clutter) if len(crops) > 1 else crops[0]).padded(span)
         return crop if span == self.side else crop.resized(self.side, self.side)
+
+
+def _clutter(crop: Example) -> float:
+    """How much of the background is thin and dark, as cracks are. Blank wall has little to teach."""
+    grey = cv2.cvtColor(crop.photo, cv2.COLOR_RGB2GRAY)
+    darkness = np.asarray(cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, np.ones((9, 9), np.uint8)))
+    return cv2.norm(darkness * (crop.labels == 0))
 
 
 def _pick_spot(spots: Spots, rng: np.random.Generator) -> Spots:

@@ -43,6 +43,7 @@ class TiledExample:
             except PermissionError:  # Windows will not replace what a quicker worker is already reading
                 if not self._path.exists():
                     raise
+        self._archive = zipfile.ZipFile(self._path)  # opened once: its index costs more than a tile
 
     def _write(self, example: Example) -> None:
         height, width = example.labels.shape
@@ -56,15 +57,13 @@ class TiledExample:
                     archive.writestr(f"{y}_{x}.labels", tile.labels.tobytes(), zipfile.ZIP_DEFLATED, 1)
 
     def spots(self) -> Spots:
-        with zipfile.ZipFile(self._path) as archive:
-            return np.frombuffer(archive.read("spots"), np.int32).reshape(-1, 3)
+        return np.frombuffer(self._archive.read("spots"), np.int32).reshape(-1, 3)
 
     def cropped(self, top: int, left: int, height: int, width: int) -> Example:
         """The window must lie within the photo."""
         rows = range(top - top % _TILE, top + height, _TILE)
         columns = range(left - left % _TILE, left + width, _TILE)
-        with zipfile.ZipFile(self._path) as archive:
-            tiles = [[_read_tile(archive, f"{y}_{x}") for x in columns] for y in rows]
+        tiles = [[_read_tile(self._archive, f"{y}_{x}") for x in columns] for y in rows]
         photo, labels = (np.vstack([np.hstack([tile[n] for tile in row]) for row in tiles]) for n in (0, 1))
         block = Example(self._sample.name, photo, labels, self._sample.unlabelled)
         return block.cropped(top % _TILE, left % _TILE, height, width)

@@ -16,6 +16,7 @@ from torch.optim import Optimizer
 from cbsnet.data.augment import recipe
 from cbsnet.data.crops import Crops
 from cbsnet.data.examples import Example
+from cbsnet.data.overview import Overviews, crack_number
 from cbsnet.data.sample import Sample
 from cbsnet.errors import UserError
 from cbsnet.training.plots import plot_history
@@ -42,7 +43,7 @@ class Run:
     seed: int
 
     def training_data(self, split: SavedSplit, folder: RunFolder) -> TrainingData:
-        side, resize = self.inputs.size, self.inputs.mode == "resize"
+        side, resize, overview = self.inputs.size, self.inputs.mode == "resize", self.inputs.overview
         if not resize:
             shortest_sides = [min(sample.size) for sample in self.data.part(split, "train")]
             side = min(side, max(32, statistics.median_low(shortest_sides)))
@@ -55,6 +56,7 @@ class Run:
             instances=self.task.needs_instances,
             seed=self.seed,
             cache=folder.cache,
+            overviews=Overviews(overview, crack_number(self.data.classes)) if overview else None,
         )
         val_crops = replace(train, pools=self.data.pools(split, "val"), recipe=recipe("none"))
         return TrainingData(train, val_crops, self._affordable(self.data.part(split, "val"), train))

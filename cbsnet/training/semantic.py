@@ -11,9 +11,11 @@ from torch import Tensor, nn
 from cbsnet.data.examples import Example
 from cbsnet.data.sample import IGNORE, Mask, Sample
 from cbsnet.errors import UserError
-from cbsnet.inference.model_file import ModelInfo
-from cbsnet.inference.predictor import SemanticPredictor, network_input
-from cbsnet.losses import WeightedLosses, fold_into_background
+from cbsnet.inference.graphs import SemanticGraph, network_input
+from cbsnet.inference.model_info import ModelInfo
+from cbsnet.inference.predictor import SemanticPredictor
+from cbsnet.inference.torch_runtime import TorchRuntime
+from cbsnet.losses import WeightedLosses, fold_into_background, fold_into_host
 from cbsnet.metrics.centreline import centreline_counts, centreline_scores
 from cbsnet.metrics.pixels import Scores, confusion_matrix, pixel_scores
 from cbsnet.training.plots import plot_confusion
@@ -22,6 +24,13 @@ from cbsnet.training.task import Evaluator, Task
 Batch = tuple[
     Tensor, Tensor, Tensor | None
 ]  # photos, masks, and each photo's unlabelled classes if any has some
+
+
+def _rebar_and_spalling(classes: Sequence[str]) -> tuple[int, int] | None:
+    """Sets that do not label rebar leave it in the spall that bares it."""
+    return (
+        (classes.index("rebar"), classes.index("spalling")) if {"rebar", "spalling"} <= {*classes} else None
+    )
 
 
 class SemanticEvaluator(Evaluator):
@@ -33,6 +42,9 @@ class SemanticEvaluator(Evaluator):
 
     def process(self, sample: Sample, example: Example, prediction: Mask) -> Mask:
         truth = example.mask
+        if (nested := _rebar_and_spalling(self.classes)) and nested[0] in example.unlabelled:
+            rebar, spalling = nested
+            prediction = np.where((prediction == rebar) & (truth == spalling), truth, prediction)
         for class_id in example.unlabelled:  # nobody can say whether these are right
             prediction = prediction * (prediction != class_id)
         self.confusion += confusion_matrix(truth, prediction, len(self.classes))
@@ -90,11 +102,16 @@ class SemanticTask(Task):
     def _losses_of(self, logits: Tensor, masks: Tensor, unlabelled: Tensor | None) -> dict[str, Tensor]:
         assert self.loss is not None, "a task without a loss can only evaluate"
         if unlabelled is not None:
+            if nested := _rebar_and_spalling(self.info.classes):
+                rebar, spalling = nested
+                may_hide_rebar = (masks == spalling) & unlabelled[:, rebar, None, None]
+                logits = fold_into_host(logits, rebar, spalling, may_hide_rebar)
             logits = fold_into_background(logits, unlabelled)
         return self.loss(logits, masks.long())
 
     def predict(self, network: nn.Module, example: Example, dtype: torch.dtype) -> Mask:
-        return SemanticPredictor(network, self.info, dtype).predict(example.photo)
+        runtime = TorchRuntime(SemanticGraph(network, self.info), dtype)
+        return SemanticPredictor(runtime, self.info).predict(example.photo)
 
     def evaluator(self, *, thorough: bool) -> SemanticEvaluator:
         return SemanticEvaluator(self.info.classes, self.centreline_tolerance if thorough else None)

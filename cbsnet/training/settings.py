@@ -38,6 +38,7 @@ class TrainerSettings(DeviceSettings):
     clip_norm: float | None
     validate_every: int | None
     checkpoint_minutes: float
+    start_from: bool | str | None = None  # a run or a model file, or true for the bundled model
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -60,9 +61,12 @@ class InputSettings:
     augment: str
     tile: int
     overlap: int
+    overview: int | None = None
 
     def __post_init__(self) -> None:
         if self.mode not in ("crop", "resize"):
             raise UserError(f"input.mode is crop or resize, not '{self.mode}'.")
-        _require_at_least("input", self, size=32, overlap=0, tile=max(32, 2 * self.overlap))
+        _require_at_least("input", self, size=32, overlap=0, tile=max(32, 2 * self.overlap), overview=32)
+        if self.overview and self.mode == "resize":
+            raise UserError("input.overview needs input.mode=crop.")
         _require_share("input.defect_share", self.defect_share)

@@ -23,7 +23,7 @@ def crops(pools, cache, augment="none", **changes):
     return Crops(pools=pools, recipe=recipe(augment), cache=cache, **settings)
 
 
-@pytest.mark.parametrize("augment", ["paper", "strong"])
+@pytest.mark.parametrize("augment", ["paper", "strong", "field"])
 def test_an_example_depends_on_its_seed_and_number_alone(tmp_path, augment):
     pools = [Pool([blocks(f"photo{n}", n) for n in range(4)])]
     first, second, other = (crops(pools, tmp_path, augment, seed=seed) for seed in (0, 0, 1))

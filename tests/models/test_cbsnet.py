@@ -98,3 +98,13 @@ def test_weights_that_cannot_be_had_stop_with_the_ways_out(tmp_path, monkeypatch
 def test_refuses_encoders_that_it_cannot_use(name):
     with pytest.raises(UserError, match=name):
         Encoder(name, 4)
+
+
+def test_a_shortened_encoder_keeps_the_first_blocks_of_its_weights(tmp_path):
+    whole = timm.create_model("resnet18")
+    save_file(whole.state_dict(), tmp_path / "weights.safetensors")
+    stages = Encoder("resnet18", 4, str(tmp_path / "weights.safetensors"), blocks=1).stages
+    assert [len(stages[name]) for name in ("layer1", "layer2", "layer3")] == [1, 1, 1]
+    assert torch.equal(stages["layer3"][0].conv1.weight, whole.layer3[0].conv1.weight)
+    with pytest.raises(UserError, match="for a ResNet"):
+        Encoder("mobilenetv3_small_050", 5, blocks=1)
