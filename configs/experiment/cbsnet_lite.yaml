@@ -4,3 +4,6 @@ defaults:
   - override /loss: ce_dice
 
 name: cbsnet_lite
+
+optimiser:
+  lr: 0.003
