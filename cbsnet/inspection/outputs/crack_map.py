@@ -7,6 +7,7 @@ from pathlib import Path
 import ezdxf
 import numpy as np
 from ezdxf import zoom
+from ezdxf.colors import RGB, rgb2int
 from ezdxf.document import Drawing
 from numpy.typing import NDArray
 
@@ -20,7 +21,7 @@ from cbsnet.text import printable
 from measure import Crack, Scale
 
 _TOLERANCE_PX = 0.25
-_LETTERS_ACROSS = 150  # the drawing's longer side, in heights of its text
+_LETTERS_ACROSS = 110  # the drawing's longer side, in heights of its text
 _LOOKALIKES = str.maketrans("%^\\", "\uff05\uff3e\uff3c")  # these begin control codes in DXF text
 
 
@@ -32,9 +33,8 @@ def write_crack_map(
     height, width = photo.size
     frame = np.array([(0, 0), (width, 0), (width, height), (0, height)]) - 0.5
     framed = scale.covers(frame)  # not if the surface's horizon is in the photo
-    shown = (
-        frame if framed else np.vstack([found.shape.outline[0] for found, _ in defects] or [np.zeros((0, 2))])
-    )
+    outlines = [found.shape.outline[0] for found, _ in defects]
+    shown = frame if framed else np.vstack([np.zeros((0, 2)), *outlines])
     drawing = ezdxf.new("R2010", units=ezdxf.units.MM)
     if len(shown):
         to_map = _upright(scale, shown)
@@ -66,6 +66,7 @@ def _draw(
     drawing: Drawing, finding: Finding, row: Row, to_map: Callable[[NDArray], NDArray], letter: float
 ) -> None:
     shape, space = finding.shape, drawing.modelspace()
+    lines: Sequence[NDArray]
     if isinstance(shape, Crack):
         lines, place = shape.centreline, np.array(shape.max_width_at)
         label = f"L {size_text(row, 'length')}"
@@ -84,5 +85,5 @@ def _draw(
 def _layer(drawing: Drawing, class_name: str, kind: str) -> dict[str, str]:
     name = kind + "-" + re.sub(r"\W", "_", class_name.upper())[:100]
     if name not in drawing.layers:
-        drawing.layers.add(name, true_color=ezdxf.colors.rgb2int(class_colour(class_name)))
+        drawing.layers.add(name, true_color=rgb2int(RGB(*class_colour(class_name))))
     return {"layer": name}

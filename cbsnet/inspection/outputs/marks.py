@@ -21,6 +21,7 @@ _LONGEST_BAR = 0.4  # of a close-up's width
 class CloseUp:
     size: tuple[int, int]  # width and height in the photo
     widest: tuple[float, float]
+    box: tuple[float, ...]  # left, top, width and height
     bar: float
     bar_text: str
 
@@ -46,7 +47,13 @@ def close_up(photo: PhotoFacts, row: Mapping[str, Any]) -> CloseUp:
     decade = 10 ** math.floor(math.log10(longest := _LONGEST_BAR * across))
     bar = max((step * decade for step in (2, 5) if step * decade <= longest), default=decade)
     widest = _percent(x - left, width), _percent(y - top, height)
-    return CloseUp((width, height), widest, round(100 * bar / across, 1), f"{bar:g} {unit}")
+    box = (
+        _percent(row["left"] - left - 0.5, width),
+        _percent(row["top"] - top - 0.5, height),
+        _percent(row["right"] - row["left"] + 0.5, width),
+        _percent(row["bottom"] - row["top"] + 0.5, height),
+    )
+    return CloseUp((width, height), widest, box, round(100 * bar / across, 1), f"{bar:g} {unit}")
 
 
 def _place(row: Mapping[str, Any]) -> tuple[float, float]:

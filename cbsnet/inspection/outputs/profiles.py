@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from measure.curves import distances_along
 
 COLUMNS, HEIGHT = 120, 99  # of the chart's grid
 _HEADROOM = 1.1
+_LABEL = 0.17  # of the height; a limit nearer than this to the next is left out
 _NEAR = 2.5  # a limit is shown up to this many times the crack's greatest width
 
 
@@ -37,6 +39,7 @@ def width_profile(branches: Sequence[Mapping[str, Any]], scale: Scale | None, ru
     limits = [limit.mm for limit in rule.limits] if in_mm and rule and "width" in rule.size else []
     limits = limits[:1] + [limit for limit in limits[1:] if limit <= _NEAR * widths.max()]
     top = _HEADROOM * max([widths.max(), *limits]) or 1
+    limits = [low for low, high in pairwise([*limits, np.inf]) if high - low > _LABEL * top]
     path = _area((columns / top * HEIGHT).round().astype(int).tolist())
     widest = float(columns.argmax() / COLUMNS), float(widths.max() / top)
     return Profile(path, widest, tuple((limit, limit / top) for limit in limits))

@@ -62,7 +62,6 @@ def scale_text(photo: PhotoFacts) -> str:
 
 def model_text(summary: Summary) -> str:
     model = summary.model
-    return (
-        f"Defects were found by the {'bundled ' if model.bundled else ''}model {model.name} "
-        f"({model.fingerprint[:12]}, {model.runtime}). An engineer must confirm its findings."
-    )
+    name = "cbsnet's bundled model" if model.bundled else f"the model {model.name}"
+    facts = f"{model.fingerprint[:12]}, {model.runtime}"
+    return f"Defects were found by {name} ({facts}). An engineer must confirm its findings."

@@ -20,7 +20,7 @@ SIZES = ("max_width", "p95_width", "mean_width", "length", "diameter")
 
 _MM_IN_UNIT = {"mm": Decimal(1), "cm": Decimal(10), "in": Decimal("25.4")}
 _NUMBER = r"(\d*[.,]?\d+)"
-_LIMIT = re.compile(rf"(under|up to) {_NUMBER} ?({'|'.join(_MM_IN_UNIT)})(?:ch|ches|\.)?")
+_LIMIT = re.compile(rf"(under|up to) {_NUMBER} ?({'|'.join(_MM_IN_UNIT)})(?:ch|ches)?")
 _MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
@@ -61,7 +61,10 @@ def load_rules(given: str = DEFAULT_RULES) -> Rules:
             parser.read_file((_plain(line) for line in text.splitlines()), path.name)
         except configparser.Error as error:
             raise BadFile(path, _plain(str(error))) from None
-        sections = {class_key(name): dict(parser[name]) for name in parser.sections()}
+        sections = {
+            class_key(name): {key: value.strip('"') for key, value in parser.items(name)}
+            for name in parser.sections()
+        }
         if len(sections) < len(parser.sections()):
             raise ValueError("two sections name the same class")
         return _rules(sections)
@@ -110,7 +113,7 @@ def _class_rule(entries: dict[str, str], all_grades: tuple[str, ...]) -> ClassRu
         raise ValueError(f"{min(unknown)} is not size, note or one of the grades ({', '.join(all_grades)})")
     if not grades:
         raise ValueError("no grade is given")
-    *bounded, last = (entries[grade.lower()].lower() for grade in grades)
+    *bounded, last = (entries[grade.lower()].lower().rstrip(".") for grade in grades)
     if last != ("above" if bounded else "always"):
         raise ValueError("the grades must end in one that reads 'above', or be just one that reads 'always'")
     if (bounded or size) and size not in SIZES:

@@ -23,7 +23,7 @@ AWKWARD_NAMES = [
 
 
 def wall(cracks=(), faint=(), spall=0, size=(300, 400)):
-    """Level cracks of these widths in px, 50 px apart, from x = 20 to 220. Faint ones are only in the mask."""
+    """Level cracks of these widths, 50 px apart, from x = 20 to 220. Faint ones are only in the mask."""
     photo, mask = np.full((*size, 3), 180, np.uint8), np.zeros(size, np.uint8)
     for index, width in enumerate((*cracks, *faint)):
         top = 30 + 50 * index

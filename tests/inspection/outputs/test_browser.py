@@ -19,7 +19,7 @@ expect.set_options(timeout=120_000)
 
 @pytest.fixture(scope="module")
 def survey(tmp_path_factory):
-    """29 defects: a CS3 crack of 2 mm, a faint one, a patch of another class, and two in pixels among them."""
+    """29 defects, among them a CS3 crack, a faint one, a patch of another class, and two in pixels."""
     out = tmp_path_factory.mktemp("out #1 100%")
     first, second, third, fourth = AWKWARD_NAMES
     results = [

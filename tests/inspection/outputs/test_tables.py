@@ -1,3 +1,4 @@
+import errno
 import gc
 import weakref
 from dataclasses import replace
@@ -102,3 +103,15 @@ def test_a_profile_keeps_a_narrow_peak_in_its_place():
     assert profile.widest == pytest.approx((0.25, 1 / top))
     assert np.ravel(profile.limits) == pytest.approx([0.3048, 0.3048 / top, 1.27, 1.27 / top])
     assert profile.path == "M0 99v-14l29 0 1-57 1 57 89 0V99z"
+
+
+def test_a_full_disk_is_an_os_error_and_spares_the_last_workbook(tmp_path, monkeypatch):
+    def no_space(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    report(tmp_path, [], failures=[("first.jpg", "empty")])
+    monkeypatch.setattr("xlsxwriter.workbook.Workbook._store_workbook", no_space)
+    with pytest.raises(OSError, match="No space"):
+        report(tmp_path, [], failures=[("second.jpg", "empty")])
+    assert sheet(tmp_path, "Photos")[0]["image"] == "first.jpg"
+    assert {path.name for path in tmp_path.iterdir()} == {"defects.xlsx", "report.html"}
