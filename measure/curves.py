@@ -72,4 +72,5 @@ def sample(image: NDArray, points: NDArray) -> Floats:
 
 def across(points: Floats, directions: Floats, offsets: NDArray) -> Floats:
     """For each point, a row of points at `offsets` along its direction."""
-    return points[:, None] + offsets[:, None] * directions[:, None]
+    # With x and y last, NumPy's innermost loop would be two numbers long.
+    return (points.T[..., None] + directions.T[..., None] * offsets).transpose(1, 2, 0)

@@ -61,6 +61,13 @@ class Region:
         """The scale, unless the region reaches beyond the horizon of the scale's surface."""
         return scale if scale and scale.covers(self.ends) else None
 
+    def overlap(self, runs: NDArray[np.intp]) -> "Region":
+        """Those of the runs that begin in it."""
+        places = (self.photo_size[1] + 1, 1)
+        starts, others = self.runs[:, :2] @ places, runs[:, :2] @ places
+        before = starts.searchsorted(others, "right") - 1
+        return Region(runs[(before >= 0) & (others < (starts + self.runs[:, 2])[before])], self.photo_size)
+
     def paint(self, image: NDArray, value: int, origin: tuple[int, int] = (0, 0)) -> None:
         """Set its pixels in an image whose top left pixel lies at `origin` in the photo."""
         for row, first, length in (self.runs - (origin[1], origin[0], 0)).tolist():
@@ -73,13 +80,17 @@ class Region:
         return Outline.of(pixels, self.area, (left, top))
 
 
-def find_regions(mask: NDArray) -> Iterator[Region]:
-    """The regions of marked pixels, in the reading order of their first pixels."""
+def marked_pixels(mask: NDArray) -> NDArray[np.bool_]:
     mask = np.asarray(mask)
     if mask.ndim != 2:
         raise ValueError(f"A mask has a height and a width only, but this one's shape is {mask.shape}.")
     # Probabilities are never quite 0, so fractions count from a half.
-    starts, ends = _runs(mask > 0.5 if mask.dtype.kind == "f" else mask.astype(bool, copy=False))
+    return mask > 0.5 if mask.dtype.kind == "f" else mask.astype(bool, copy=False)
+
+
+def find_regions(mask: NDArray) -> Iterator[Region]:
+    """The regions of marked pixels, in the reading order of their first pixels."""
+    starts, ends = _runs(mask := marked_pixels(mask))
     if not len(starts):
         return
     row = mask.shape[1] + 1

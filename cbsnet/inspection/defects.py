@@ -23,8 +23,12 @@ def measure_defects(
     *,
     axis_degrees: float = DEFAULT_AXIS,
     method: str = "normals",
+    whole_spalls: bool = False,
 ) -> list[Finding]:
-    """Cracks and rebar are measured as lines, and all else as patches. `classes` begins with background."""
+    """Cracks and rebar are measured as lines, and all else as patches. `classes` begins with background.
+
+    With `whole_spalls`, rebar does not cut the spall that bares it into smaller ones.
+    """
     findings: list[Finding] = []
     for class_id, name in enumerate(classes[1 : int(mask.max()) + 1], start=1):
         pixels, shapes = mask == class_id, list[Crack | Patch]()
@@ -32,6 +36,8 @@ def measure_defects(
             shapes += measure_cracks(pixels, photo, scale, axis_degrees=axis_degrees, method=method)
         elif name == "rebar":  # steel is no dark gap, so the photo cannot give its width
             shapes += [replace(bar, type="") for bar in measure_cracks(pixels, None, scale, method=method)]
+        elif name == "spalling" and whole_spalls and "rebar" in classes:
+            shapes += measure_patches(pixels, scale, inlay=mask == classes.index("rebar"))
         else:
             shapes += measure_patches(pixels, scale)
         findings += [

@@ -23,7 +23,7 @@ from cbsnet.errors import UserError
 from cbsnet.studies.tables import Cell, Column, Table
 
 _CBSNET = ("-c", "from cbsnet.cli.main import app; app()")
-_SCENE = 1024  # px
+_SCENE = 2048  # px, drawn at half that
 _COLUMNS = (
     *(Column("Photos", 0), Column("Megapixels", 0), Column("Seconds", 1)),
     *(Column("ms per megapixel", 0), Column("Peak memory (MB)", 0)),
@@ -76,7 +76,8 @@ def at_sizes(surveys: Sequence[tuple[int, float]], model: Path | None) -> Table:
 
 def draw_photos(folder: Path, count: int, megapixels: float) -> list[Path]:
     """One drawn wall, mirrored to fill each photo. The files differ, so that no result serves twice."""
-    scene, _ = draw_scene(np.random.default_rng(0), _SCENE, frozenset({CRACK, SPALLING, REBAR}))
+    scene, _ = draw_scene(np.random.default_rng(0), _SCENE // 2, frozenset({CRACK, SPALLING, REBAR}))
+    scene = np.asarray(Image.fromarray(scene).resize((_SCENE, _SCENE)))
     height, width = (max(1, round(math.sqrt(megapixels * 1e6 * shape))) for shape in (3 / 4, 4 / 3))
     padding = [(0, max(0, side - _SCENE)) for side in (height, width)]
     jpeg = io.BytesIO()
@@ -114,7 +115,7 @@ def _usual_script(photos: Sequence[Path], masks: Sequence[Path], peer: Path | No
 
 
 def _cost(*arguments: object) -> Cost:
-    # A limit on OpenMP's threads would bind PyTorch and not OpenVINO.
+    # A limit on the network's threads would leave the other cores to inspect alone.
     environment = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         start = time.perf_counter()

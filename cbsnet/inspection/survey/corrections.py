@@ -11,7 +11,7 @@ from cbsnet.data.readers.drawing import Drawing
 from cbsnet.data.readers.outlines import Skipped
 from cbsnet.data.readers.reading import PhotoFile, parsing
 from cbsnet.data.readers.shapes import Shape
-from cbsnet.data.sample import IGNORE, Mask
+from cbsnet.data.sample import DEFAULT_CLASSES, IGNORE, Mask
 from cbsnet.inspection.survey.folder import SurveyFolder
 from cbsnet.inspection.survey.photos import SurveyPhoto
 
@@ -32,7 +32,7 @@ class Corrections:
         self._found: dict[Path, _Correction] = {}
         self._damaged: dict[Path, str] = {}
         labels: set[str] = set()
-        for file in (file for file in find_files(folder.labelme) if file.suffix == ".json"):
+        for file in (file for file in find_files(folder.labelme) if file.suffix.lower() == ".json"):
             try:
                 labels |= self._scan(file)
             except BadFile as failure:
@@ -40,6 +40,8 @@ class Corrections:
         own = {folder.label_file(photo.stem) for photo in photos}
         self.unused = {*self._found, *self._damaged} - own
         self.numbering = _numbering(labels, classes)
+        if new := [name for name in self.numbering.classes if name not in (*classes, *DEFAULT_CLASSES)]:
+            self.warnings.append(f"Labels that are no known class are measured as areas: {', '.join(new)}")
 
     def _scan(self, file: Path) -> set[str]:
         with parsing(file):

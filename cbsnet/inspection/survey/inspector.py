@@ -25,6 +25,7 @@ from cbsnet.inspection.survey.keys import file_digest, key_of
 from cbsnet.inspection.survey.masks import refuse_crowded, rub_out_markers
 from cbsnet.inspection.survey.overlap import PixelBudget
 from cbsnet.inspection.survey.photos import SurveyPhoto
+from cbsnet.inspection.survey.polygons import labelme_shapes
 from cbsnet.inspection.survey.predictions import Predictions
 
 if TYPE_CHECKING:
@@ -148,7 +149,9 @@ class Inspector:
             rub_out_markers(mask, photo, facts.scale, sources.hint.marker_mm)
             mask = clean_mask(mask, classes)
         refuse_crowded(mask, classes)
-        findings = measure_defects(mask, classes, photo, facts.scale, axis_degrees=self.settings.axis_degrees)
+        findings = measure_defects(
+            mask, classes, photo, facts.scale, axis_degrees=self.settings.axis_degrees, whole_spalls=True
+        )
 
         self.folder.begin(facts.stem)
         remove_photo_outputs(self.folder.path, facts.stem)  # its result is written last, and vouches for all
@@ -158,5 +161,6 @@ class Inspector:
             label_files.remove_if_untouched(labels)
         else:
             sought = [name for name in classes[1:] if name not in self.predictor.info.untaught]
-            label_files.write_label_file(labels, sources.image_path, photo, sources.digest, sought, findings)
+            shapes = labelme_shapes(findings, mask)
+            label_files.write_label_file(labels, sources.image_path, photo, sources.digest, sought, shapes)
         return write_photo_outputs(self.folder.path, facts, photo, findings)

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,8 +14,6 @@ from cbsnet.data.readers.labelme import read_document
 from cbsnet.data.readers.reading import parsing
 from cbsnet.data.sample import Photo
 from cbsnet.files import atomic_path, write_text
-from cbsnet.inspection.defects import Finding
-from cbsnet.inspection.survey.polygons import labelme_shapes
 
 _LABELME_VERSION = "5.5.0"
 _SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")  # of the photos that Labelme lists
@@ -33,13 +31,13 @@ def image_path(file: Path, photo: Path, image: Image.Image) -> str:
 
 
 def write_label_file(
-    file: Path, path: str, photo: Photo, digest: str, classes: Sequence[str], findings: Sequence[Finding]
+    file: Path, path: str, photo: Photo, digest: str, classes: Sequence[str], shapes: Iterable[dict]
 ) -> None:
     """`path` is from `image_path`, and `classes` are the defects that the model looks for."""
     document = {
         "version": _LABELME_VERSION,
         "flags": {"checked": False},
-        "shapes": list(labelme_shapes(findings)),
+        "shapes": list(shapes),
         "imagePath": path,
         "imageData": None,
         "imageHeight": photo.shape[0],

@@ -7,7 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from cbsnet.data.sample import Mask
 from cbsnet.inspection.defects import Finding
+from measure import Patch, measure_patches
 from measure.shape import mean_width
 
 _HOLE = "_background_"  # it rubs out what was drawn before it
@@ -15,16 +17,28 @@ _SLACK = 0.25  # of a defect's width, by which its polygon may stray from its ed
 _SLACK_PX = (1.0, 3.0)  # at least and at most
 
 
-def labelme_shapes(findings: Sequence[Finding]) -> Iterator[dict]:
+def labelme_shapes(findings: Sequence[Finding], mask: Mask) -> Iterator[dict]:
     """The largest come first, so that a hole is drawn before whatever lies in it."""
-    for finding in sorted(findings, key=lambda finding: -cv2.contourArea(finding.shape.outline[0])):
-        edges = finding.shape.outline
-        slack = float(np.clip(_SLACK * mean_width(edges, finding.shape.area_px), *_SLACK_PX))
+    pieces = [(finding, *piece) for finding in findings for piece in _pieces(finding, mask)]
+    for finding, edges, area in sorted(pieces, key=lambda piece: -cv2.contourArea(piece[1][0])):
+        slack = float(np.clip(_SLACK * mean_width(edges, area), *_SLACK_PX))
         polygons = [_corners(edges[0], slack)]
         for edge in edges[1:]:
             polygons += [_corners(hole, slack) for hole in _inside(edge, polygons, slack)]
         for number, corners in enumerate(polygons):
             yield _shape(_HOLE if number else finding.class_name, finding.id, corners)
+
+
+def _pieces(finding: Finding, mask: Mask) -> list[tuple[list[NDArray], int]]:
+    """Edges and areas. A spall is drawn between its bars, or the holes in their grid would rub it out."""
+    shape = finding.shape
+    if not isinstance(shape, Patch):
+        return [(shape.outline, shape.area_px)]
+    left, top, width, height = shape.box
+    within = cv2.fillPoly(np.zeros((height, width), np.uint8), shape.outline, 1, offset=(-left, -top))
+    own = (mask[top : top + height, left : left + width] == finding.class_id) & (within > 0)
+    origin = np.array((left, top), np.int32)
+    return [([edge + origin for edge in piece.outline], piece.area_px) for piece in measure_patches(own)]
 
 
 def _shape(label: str, group: int, corners: NDArray) -> dict:

@@ -7,10 +7,13 @@ from types import SimpleNamespace
 
 import numpy as np
 from PIL import Image
+from pillow_heif import register_heif_opener
 from typer.testing import CliRunner
 
 from cbsnet.cli.main import app
 from cbsnet.data.sample import DEFAULT_CLASSES
+
+register_heif_opener()
 
 
 class DarkIsCracked:

@@ -60,6 +60,16 @@ def test_corrections_count_in_full_and_are_never_overwritten(surveyed, model):
     assert (lengths()["a.png"], is_corrected("a")) == ([60], False)
 
 
+def test_bars_do_not_cut_a_spall_into_smaller_ones_with_a_better_grade(surveyed):
+    bars = box("rebar", 20, 68, 139, 71), box("rebar", 78, 25, 81, 114), box("rebar", 160, 10, 163, 110)
+    relabel("a", box("spalling", 20, 25, 139, 114), *bars, keep=False)
+    inspect("photos/a.png", "--mm-per-px", 1.5)
+    spall, *rebar = rows()
+    assert (spall["grade"], [row["class"] for row in rebar]) == ("CS3", ["rebar", "rebar"])
+    assert float(spall["diameter_mm"]) == pytest.approx(1.5 * 150, rel=0.01)
+    assert float(spall["area_mm2"]) / 1.5**2 == int(spall["area_px"]) == (mask("a") == 2).sum() == 116 * 86
+
+
 def test_saving_alone_is_no_correction_but_a_tick_is(surveyed):
     relabel("a")
     relabel("b", flags={"checked": True})
@@ -155,8 +165,8 @@ def test_polygons_have_few_corners_and_stay_on_their_defects():
     corners = edge_pixels = 0
     for sample in drawn_set(count=10, size=256, seed=3).samples:
         truth = clean_mask(sample.mask(), DEFAULT_CLASSES)
-        findings = measure_defects(truth, DEFAULT_CLASSES)
-        shapes = list(labelme_shapes(findings))
+        findings = measure_defects(truth, DEFAULT_CLASSES, whole_spalls=True)
+        shapes = list(labelme_shapes(findings, truth))
         drawn = as_labelme_draws(shapes, truth.shape)
         for number, reach in ((1, 2), (2, 4), (3, 4)):
             assert (~near(truth == number, reach) & (drawn == number)).sum() <= 0.01 * (truth == number).sum()
@@ -173,8 +183,15 @@ def test_a_mesh_keeps_its_cells_and_what_lies_in_them(thickness):
     cv2.line(truth, (150, 10), (150, 290), 1, thickness)
     cv2.line(truth, (60, 150), (120, 150), 1, 1)
     truth[130:170, 190:230] = 2
-    drawn = as_labelme_draws(labelme_shapes(measure_defects(truth, DEFAULT_CLASSES)), truth.shape)
+    drawn = as_labelme_draws(labelme_shapes(measure_defects(truth, DEFAULT_CLASSES), truth), truth.shape)
     assert np.array_equal(drawn == 2, truth == 2)
     assert not (drawn > 0)[~near(truth > 0, 3)].any()
     assert cv2.connectedComponents((drawn == 1).view(np.uint8))[0] == 3
     assert cv2.connectedComponents((drawn != 1).view(np.uint8), connectivity=4)[0] == 4
+
+
+def test_a_grid_of_bars_keeps_the_spalling_in_its_cells():
+    truth = np.pad(np.full((200, 200), 2, np.uint8), 20)
+    truth[70:80, 20:220] = truth[160:170, 20:220] = truth[20:220, 70:80] = truth[20:220, 160:170] = 3
+    shapes = labelme_shapes(measure_defects(truth, DEFAULT_CLASSES, whole_spalls=True), truth)
+    assert (as_labelme_draws(shapes, truth.shape) == truth).mean() > 0.97
