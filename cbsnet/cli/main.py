@@ -10,6 +10,7 @@ from cbsnet.cli import (
     benchmark_measure,
     benchmark_model,
     check,
+    export,
     inspect,
     measure,
     rules,
@@ -94,6 +95,7 @@ def benchmark_fps(overrides: Overrides = None) -> None:
 
 
 app.command()(inspect.inspect)
+app.command()(export.export)
 app.command()(check.check)
 app.command()(measure.measure)
 app.command()(measure.marker)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cbsnet.errors import UserError
-from cbsnet.inference.model_info import ModelInfo, model_path, safetensors_info
+from cbsnet.inference.model_info import ModelInfo, is_safetensors, model_path, safetensors_info
 from cbsnet.inference.predictor import Predictor, SemanticPredictor
 
 if TYPE_CHECKING:
@@ -32,12 +32,19 @@ def load_predictor(path: Path, runtime: str | None = None, precision: str | None
     path = model_path(path)
     content = path.read_bytes()  # once, for a training run may replace the file at any moment
     file_hash = hashlib.sha256(content).hexdigest()
+    if not is_safetensors(content):
+        if runtime == "pytorch":
+            raise UserError(f"PyTorch runs only a run folder or its .safetensors file, not {path}.")
+        from cbsnet.inference.exported import parse_exported
+
+        return in_openvino(*parse_exported(content, path), precision, file_hash)
     info = safetensors_info(content, path)
     if runtime == "openvino":
-        return _in_openvino(_converted(content, path, file_hash), info, precision, file_hash)
+        return in_openvino(_converted(content, path, file_hash), info, precision, file_hash)
     if runtime is None and info.kind == "semantic" and not has_gpu():
-        with suppress(UserError):  # PyTorch runs what OpenVINO cannot, or says what is wrong with the file
-            return _in_openvino(_converted(content, path, file_hash), info, precision, file_hash)
+        # PyTorch runs what cannot be converted, if only for a full disk, or says what is wrong with the file.
+        with suppress(UserError, OSError, RuntimeError):
+            return in_openvino(_converted(content, path, file_hash), info, precision, file_hash)
     return _in_pytorch(content, path, precision, file_hash)
 
 
@@ -81,7 +88,9 @@ def _converted(content: bytes, path: Path, file_hash: str) -> "ov.Model":
     return cached(file_hash, convert).model()
 
 
-def _in_openvino(model: "ov.Model", info: ModelInfo, precision: str | None, file_hash: str) -> Predictor:
+def in_openvino(
+    model: "ov.Model", info: ModelInfo, precision: str | None = None, file_hash: str = ""
+) -> Predictor:
     from cbsnet.inference.openvino_runtime import OpenVinoRuntime
 
     runtime = OpenVinoRuntime(model, precision, one_size=info.resize is not None)

@@ -24,11 +24,15 @@ def default_precision() -> str:
     return next(name for name, kind in _TYPES.items() if kind == default)
 
 
+def has_precision(precision: str) -> bool:
+    return precision.upper() in core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
 def checked_precision(precision: str | None) -> str:
     """OpenVINO would quietly take float32 for a type that the processor lacks."""
     if precision is None:
         return default_precision()
-    if precision.upper() not in core().get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
+    if not has_precision(precision):
         raise UserError(f"OpenVINO cannot compute in {precision} on this processor.")
     return precision
 
@@ -57,7 +61,7 @@ class OpenVinoRuntime:
         for tile in tiles:
             # A request for each tile: its outputs then need no copying, and threads share nothing.
             started.append(compiled.create_infer_request())
-            started[-1].start_async(tile[None].copy(), share_inputs=True)
+            started[-1].start_async(tile[None])
             if len(started) > 2 * streams:
                 yield _outputs(started.popleft())
         while started:

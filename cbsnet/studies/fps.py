@@ -20,6 +20,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
 from cbsnet.data.drawn import drawn_set
+from cbsnet.data.sample import Photo
 from cbsnet.hardware import best_device, fastest_dtype, fastest_memory_format, keep_freed_memory
 from cbsnet.inference.graphs import network_input
 
@@ -37,16 +38,20 @@ class Timing:
 
 def time_network(network: nn.Module, *, size: int = 512, images: int = 100) -> Timing:
     """At batch 1, with the photos already on the device. An instance network's time includes its masks."""
+    keep_freed_memory()
+    with _passes(network, size) as one_pass:
+        return timed(one_pass, images)
+
+
+def timed(one_pass: Callable[[], object], images: int) -> Timing:
     device, seconds = best_device(), []
     warm_up = _WARM_UP_PASSES if device.type == "cpu" else _GPU_WARM_UP_PASSES
-    keep_freed_memory()
     torch.backends.cudnn.benchmark = True
-    with _passes(network, size) as one_pass:
-        for _ in range(warm_up + images):
-            start = time.perf_counter()
-            one_pass()
-            torch.get_device_module(device).synchronize()
-            seconds.append(time.perf_counter() - start)
+    for _ in range(warm_up + images):
+        start = time.perf_counter()
+        one_pass()
+        torch.get_device_module(device).synchronize()
+        seconds.append(time.perf_counter() - start)
     median, p95 = np.percentile(seconds[warm_up:], [50, 95]).tolist()
     return Timing(images / sum(seconds[warm_up:]), 1000 * median, 1000 * p95)
 
@@ -89,6 +94,10 @@ def _cpu_peak(one_pass: Callable[[], object]) -> int:
     return max(accumulate(event.nbytes() for event in changes))
 
 
+def drawn_photos(size: int) -> list[Photo]:
+    return [sample.photo() for sample in drawn_set(count=_PHOTOS, size=size).samples]
+
+
 @contextmanager
 def _passes(network: nn.Module, size: int) -> Iterator[Callable[[], object]]:
     """Runs a copy of the network on drawn photos, in which a trained instance network finds masks to draw."""
@@ -96,8 +105,7 @@ def _passes(network: nn.Module, size: int) -> Iterator[Callable[[], object]]:
     dtype = fastest_dtype(device)
     ready: Any = copy.deepcopy(network).eval()
     ready.to(device, memory_format=fastest_memory_format(device))
-    samples = drawn_set(count=_PHOTOS, size=size).samples
-    photos = cycle([network_input(torch.from_numpy(each.photo()[None]).to(device)) for each in samples])
+    photos = cycle([network_input(torch.from_numpy(each[None]).to(device)) for each in drawn_photos(size)])
     halved = dtype != torch.float32
     with torch.no_grad(), torch.autocast(device.type, dtype if halved else None, enabled=halved):
         yield lambda: ready.decode(ready, next(photos)) if hasattr(ready, "decode") else ready(next(photos))
@@ -105,14 +113,24 @@ def _passes(network: nn.Module, size: int) -> Iterator[Callable[[], object]]:
 
 def hardware() -> str:
     """The device and precision that the functions above use."""
+    precision = str(fastest_dtype(best_device())).removeprefix("torch.")
+    return f"{_gpu() or _threads()}, {precision}, PyTorch {torch.__version__}"
+
+
+def machine() -> str:
+    """With its processor even where it has a GPU, for OpenVINO runs there."""
+    return " and ".join(filter(None, (_gpu(), _threads())))
+
+
+def _gpu() -> str | None:
     device = best_device()
-    if device.type == "cuda":
-        name = torch.cuda.get_device_name(device)
-    elif device.type == "mps":
-        name = "Apple GPU"
-    else:
-        name = f"{_processor()}, {torch.get_num_threads()} of {os.cpu_count()} threads"
-    return f"{name}, {str(fastest_dtype(device)).removeprefix('torch.')}, PyTorch {torch.__version__}"
+    return (
+        torch.cuda.get_device_name(device) if device.type == "cuda" else {"mps": "Apple GPU"}.get(device.type)
+    )
+
+
+def _threads() -> str:
+    return f"{_processor()}, {torch.get_num_threads()} of {os.cpu_count()} threads"
 
 
 def _processor() -> str:

@@ -2,8 +2,11 @@ import csv
 import shutil
 
 import pytest
+import yaml
 from typer.testing import CliRunner
 
+from cbsnet.cli.benchmark_runs import runs_of
+from cbsnet.cli.config import load_config
 from cbsnet.cli.main import app
 from cbsnet.cli.train import train
 from cbsnet.inference.model_file import load_model
@@ -75,6 +78,41 @@ def test_of_shared_runs_a_study_gives_only_its_own(tmp_path, run):
     assert float(rows_in(tmp_path)["cbsnet"]["mIoU, %"]) == 40
 
 
+def test_a_run_is_of_the_nearest_model_among_those_of_its_class(tmp_path, run):
+    copy_of(run, tmp_path / "full", 0.4)
+    copy_of(run, tmp_path / "lite", 0.6)
+    config = yaml.safe_load((run / "config.yaml").read_text())
+    config["model"] = load_config("train", ["model=cbsnet_lite", "model.pretrained=false"])["model"]
+    (tmp_path / "lite" / "config.yaml").write_text(yaml.safe_dump(config))
+    runs = runs_of({"cbsnet": {}, "cbsnet_lite": {}}, tmp_path)
+    assert {name: [each.path.name for each in found] for name, found in runs.items()} == {
+        "cbsnet": ["full"],
+        "cbsnet_lite": ["lite"],
+    }
+
+
+def test_compares_runtimes_and_peers_on_tiles_and_on_a_whole_photo(tmp_path, run):
+    models = ["models=cbsnet", "peers=sddnet", f"runs={run}"]
+    result = benchmark(tmp_path, *models, "runtimes=openvino", "precisions=[fp32,int8]", "megapixels=0.01")
+    assert result.exit_code == 0, result.output
+    with (tmp_path / "table.csv").open(encoding="utf-8") as file:
+        rows = {(row["Model"], row["Runtime"], row["Precision"]): row for row in csv.DictReader(file)}
+    assert len(rows) == 6
+    ms = {key: float(row["Median, ms"]) for key, row in rows.items()}
+    ours = "cbsnet", "openvino", "int8"
+    assert float(rows[ours]["× pytorch fp32"]) == pytest.approx(
+        ms["cbsnet", "pytorch", "fp32"] / ms[ours], rel=1e-3
+    )
+    assert float(rows[ours]["× sddnet"]) == pytest.approx(
+        ms["sddnet", "openvino", "int8"] / ms[ours], rel=1e-3
+    )
+    scored = 100 * read_json(run / "metrics.json")["test"]["miou"]
+    assert float(rows["cbsnet", "openvino", "fp32"]["mIoU, %"]) == pytest.approx(scored, abs=0.1)
+    assert rows["sddnet", "openvino", "fp32"]["mIoU, %"] == ""
+    assert "× sddnet in OpenVINO" in (tmp_path / "table-photo.md").read_text(encoding="utf-8")
+    assert (tmp_path / "speed-accuracy.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_leaves_a_studys_table_alone(tmp_path):
     (tmp_path / "table.csv").write_text("hours of work")
     assert benchmark(tmp_path, "models=sddnet").exit_code == 2
@@ -84,11 +122,14 @@ def test_leaves_a_studys_table_alone(tmp_path):
 @pytest.mark.parametrize(
     ("override", "cause"),
     [
-        ("models=[sddnet,unet]", "Choose from"),
+        ("models=[sddnet,nonet]", "Choose from"),
         ("models=[]", "at least one"),
         ("size=100", "multiple of 32"),
         ("images=0", "at least 1"),
         ("images=many", "images"),
+        ("runtimes=tensorrt", "among pytorch"),
+        ("megapixels=-1", "from 0"),
+        ("peers=crack_solo", "semantic models"),
         ("runs=nowhere", "no finished run"),
     ],
 )

@@ -1,0 +1,118 @@
+"""`cbsnet benchmark-fps` with runtimes, precisions or peers."""
+
+import tempfile
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import torch
+
+from cbsnet.cli.benchmark_runs import training_of
+from cbsnet.cli.benchmark_settings import Settings
+from cbsnet.cli.config import Config, build
+from cbsnet.cli.console import console
+from cbsnet.cli.run_photos import run_photos
+from cbsnet.data.crops import Pool
+from cbsnet.data.drawn import drawn_set
+from cbsnet.data.sample import DEFAULT_CLASSES, Sample
+from cbsnet.hardware import keep_freed_memory
+from cbsnet.inference.model_file import save_model
+from cbsnet.inference.model_info import ModelInfo
+from cbsnet.studies.fps import machine
+from cbsnet.studies.runtime_speed import BASE, Contender, Setup, time_photo
+from cbsnet.studies.runtime_tables import photo_table, plot_speed_and_accuracy, tile_table
+from cbsnet.studies.tables import Table
+from cbsnet.training.run_folder import RunFolder
+
+
+def compare_runtimes(
+    settings: Settings, configs: dict[str, Config], runs: dict[str, list[RunFolder]], folder: Path
+) -> Table:
+    asked = [Setup(*setup) for setup in settings.setups()]
+    setups = list(dict.fromkeys([BASE, *filter(Setup.is_possible, asked)]))
+    for name in (*settings.runtimes, *settings.precisions):
+        if not any(name in setup for setup in setups):
+            console.print(f"Leaving out {name}, which cannot be run so on this machine.", style="yellow")
+    with tempfile.TemporaryDirectory() as scratch:
+        contenders = [
+            _trained(name, runs[name][0], settings.scored)
+            if runs.get(name)
+            else _untrained(name, config, Path(scratch))
+            for name, config in configs.items()
+        ]
+        notes = [
+            f"{each.name} is as trained {training_of(runs[each.name][0])}, "
+            f"and scored on {len(each.test)} test photos."
+            if each.test
+            else f"{each.name} is untrained."
+            for each in contenders
+        ]
+        whole = _whole_photo(contenders, settings) if settings.megapixels else None
+        keep_freed_memory()
+        measured = {}
+        for each in contenders:
+            for setup in setups:
+                console.print(f"Measuring {each.name} in {' '.join(setup)}")
+                measured[each.name, setup] = each.measure(setup, settings.size, settings.images)
+
+    method = (
+        f"{settings.images} tiles of {settings.size} × {settings.size} px, one at a time, on {_machine()}."
+    )
+    table = tile_table(measured, settings.peers, [method, *notes])
+    if any(miou is not None for _, miou in measured.values()):
+        plot_speed_and_accuracy(folder / "speed-accuracy.png", measured, method)
+    for name, written in (("table", table), ("table-photo", whole)):
+        if written:
+            written.write(folder, name)
+            written.print(console)
+    return table
+
+
+def _machine() -> str:
+    return f"{machine()}, PyTorch {torch.__version__}, OpenVINO {version('openvino')}"
+
+
+def _whole_photo(contenders: Sequence[Contender], settings: Settings) -> Table:
+    console.print(f"Measuring a photo of {settings.megapixels:g} MP")
+    peers = [each for each in contenders if each.name in settings.peers]
+    ours = [
+        (each.name, time_photo(each.file, settings.megapixels)) for each in contenders if each not in peers
+    ]
+    theirs = [(each.name, time_photo(each.file, settings.megapixels, "openvino")) for each in peers]
+    keep_freed_memory()  # only now: it speeds PyTorch up, and `cbsnet.load` does not ask for it
+    theirs += [(each.name, time_photo(each.file, settings.megapixels, *BASE)) for each in peers]
+    method = (
+        f"cbsnet.load(model).predict on a drawn array of {settings.megapixels:g} MP, on {_machine()}. "
+        "Peers get the same tiler. The first photo includes compiling; × is a speed-up on later ones."
+    )
+    return photo_table(ours, theirs, [method])
+
+
+def _trained(name: str, run: RunFolder, most: int | None) -> Contender:
+    photos = run_photos(run)
+    val, test = (_spread(samples, most) for samples in (photos.val, photos.test))
+    return Contender(name=name, file=run.best_model, train=photos.train, val=val, test=test)
+
+
+def _spread(samples: Sequence[Sample], most: int | None) -> list[Sample]:
+    count = min(most or len(samples), len(samples))
+    return [samples[n * len(samples) // count] for n in range(count)]
+
+
+def _untrained(name: str, config: Config, scratch: Path) -> Contender:
+    arguments = {
+        key: value for key, value in config["model"].items() if key not in ("_target_", "pretrained")
+    }
+    info = ModelInfo(
+        kind="semantic",
+        architecture=config["model"]["_target_"],
+        arguments={"num_classes": len(DEFAULT_CLASSES), **arguments},
+        classes=DEFAULT_CLASSES,
+        resize=None,
+        tile=config["input"]["tile"],
+        overlap=config["input"]["overlap"],
+    )
+    torch.manual_seed(0)
+    file = scratch / f"{name}.safetensors"
+    save_model(file, build(config, "model", num_classes=len(DEFAULT_CLASSES)), info)
+    return Contender(name=name, file=file, train=[Pool(drawn_set(count=1, size=256).samples)])
