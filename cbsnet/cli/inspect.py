@@ -74,7 +74,7 @@ def inspect(
         runtime=predictor.runtime,
         bundled=model is None,
     )
-    others = filter(None, (model, scales, rules and Path(rules).is_file() and Path(rules)))
+    others = [Path(given) for given in (model, scales, rules) if given and Path(given).exists()]
     with folder.claimed([*photos, *(photo.path for photo in found.photos), *others]):
         console.print(f"Photos: {len(found.photos)}, with {used.name} on {used.runtime}")
         settings = Settings(hint=hint, table=table, axis_degrees=axis, gps=gps)

@@ -63,7 +63,7 @@ def against_usual_script(photos: Mapping[Path, str], model: Path | None, peer: P
 
 def at_sizes(surveys: Sequence[tuple[int, float]], model: Path | None) -> Table:
     """Each survey is a number of photos, and the megapixels of one."""
-    rows = []
+    rows: list[list[Cell]] = []
     for count, megapixels in surveys:
         with tempfile.TemporaryDirectory() as scratch:
             if not rows:

@@ -82,6 +82,9 @@ def _read_document(file: Path, document: dict, reading: Reading, line_width: flo
     photo, shapes = reading.claim(path), read_shapes(file, document, line_width)
     if stamp.KEY in document:
         reading.surveyed.add(file)
+        is_copy = path in (file, stamp.photo_copy(file))
+        if not is_copy and stamp.file_digest(path) != stamp.photo_digest(document):
+            raise BadFile(file, stamp.OTHER_PHOTO)
     return add_drawing(reading, file, photo, frame(document, photo, shapes.values()), shapes.items())
 
 

@@ -3,13 +3,35 @@
 It lets a file itself tell whether a person has changed it, whatever became of the survey that wrote it.
 """
 
+import hashlib
 import json
 from collections.abc import Sequence
+from pathlib import Path
 
+from cbsnet.data.images import BadFile
+from cbsnet.data.readers.reading import parsing
 from cbsnet.data.sample import short_hash
 
 KEY = "cbsnet"
 FORMAT = 1
+OTHER_PHOTO = (
+    "was made for another photo of this name; rename it, "
+    f'or if the photo shows the same, delete its "{KEY}" entry'
+)
+
+
+def file_digest(path: Path) -> str:
+    """Of all its bytes: cameras use names again, and copying keeps dates."""
+    with parsing(path):
+        if path.exists() and not path.is_file():  # reading a pipe would never end
+            raise BadFile(path, "not a file")
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def photo_copy(file: Path) -> Path:
+    """Where a label file has a copy of its photo, if Labelme cannot show the photo itself."""
+    return file.with_suffix(".jpg")
 
 
 def stamped(document: dict, photo_digest: str, marked: Sequence[str]) -> dict:

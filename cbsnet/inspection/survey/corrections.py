@@ -70,11 +70,7 @@ class Corrections:
                 self.unused.discard(file)
                 return file
         if own in self._found:
-            raise BadFile(
-                own,
-                "was corrected for another photo of this name; rename it, "
-                f'or if the photo shows the same, delete its "{stamp.KEY}" entry',
-            )
+            raise BadFile(own, stamp.OTHER_PHOTO)
         return None
 
     def mask(self, file: Path, photo: Path) -> Mask:

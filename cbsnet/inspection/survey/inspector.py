@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from cbsnet.data.images import BadFile, open_image, read_photo
 from cbsnet.data.palette import write_mask
+from cbsnet.data.readers.stamp import file_digest
 from cbsnet.data.sample import Photo
 from cbsnet.errors import UserError
 from cbsnet.inspection import camera
@@ -21,7 +22,7 @@ from cbsnet.inspection.scales import ScaleHint
 from cbsnet.inspection.survey import label_files
 from cbsnet.inspection.survey.corrections import Corrections
 from cbsnet.inspection.survey.folder import SurveyFolder
-from cbsnet.inspection.survey.keys import file_digest, key_of
+from cbsnet.inspection.survey.keys import key_of
 from cbsnet.inspection.survey.masks import refuse_crowded, rub_out_markers
 from cbsnet.inspection.survey.overlap import PixelBudget
 from cbsnet.inspection.survey.photos import SurveyPhoto

@@ -27,7 +27,7 @@ def image_path(file: Path, photo: Path, image: Image.Image) -> str:
     here, there = file.parent.resolve(), photo.parent.resolve() / photo.name
     if is_plain and is_turned_alike and photo.suffix.lower() in _SUFFIXES and here.anchor == there.anchor:
         return Path(os.path.relpath(there, here)).as_posix()
-    return _copy(file).name
+    return stamp.photo_copy(file).name
 
 
 def write_label_file(
@@ -46,15 +46,15 @@ def write_label_file(
     text = json.dumps(stamp.stamped(document, digest, classes))
     if _is_replaceable(file):  # a person may have saved it since the survey began
         write_text(file, text)
-        _copy(file).unlink(missing_ok=True)
-        if path == _copy(file).name:
-            with atomic_path(_copy(file)) as partial:
+        stamp.photo_copy(file).unlink(missing_ok=True)
+        if path == stamp.photo_copy(file).name:
+            with atomic_path(stamp.photo_copy(file)) as partial:
                 Image.fromarray(photo).save(partial, quality=95, subsampling=0)
 
 
 def remove_if_untouched(file: Path) -> None:
     if file.exists() and _is_replaceable(file):
-        _copy(file).unlink(missing_ok=True)
+        stamp.photo_copy(file).unlink(missing_ok=True)
         file.unlink()
 
 
@@ -62,7 +62,3 @@ def _is_replaceable(file: Path) -> bool:
     with suppress(BadFile), parsing(file):
         return not file.exists() or stamp.is_untouched(read_document(file))
     return False
-
-
-def _copy(file: Path) -> Path:
-    return file.with_suffix(".jpg")

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from cbsnet.data.drawn import drawn_set
-from cbsnet.data.readers import labelme, open_dataset
+from cbsnet.data.readers import labelme, open_dataset, stamp
 from cbsnet.data.sample import DEFAULT_CLASSES
 from cbsnet.inspection.cleaning import clean_mask
 from cbsnet.inspection.defects import measure_defects
@@ -92,7 +92,9 @@ def test_a_correction_follows_its_photo_and_fits_no_other(surveyed):
     inspect("photos")
     assert (is_corrected("north/renamed"), set(contents("out/labelme"))) == (True, {"a.json", "b.json"})
     save("photos/a.png", wall(150))
-    assert "corrected for another photo" in inspect("photos", status=1)
+    assert "made for another photo" in inspect("photos", status=1)
+    error = open_dataset(Path("out/labelme")).problems[0]
+    assert (error.file, error.severity, error.cause) == ("a.json", "error", stamp.OTHER_PHOTO)
     assert (is_corrected("north/renamed"), list(lengths())) == (True, ["b.png"])
 
 

@@ -148,6 +148,14 @@ def test_namesakes_keep_their_own_results_and_scales():
     assert set(contents("out/masks")) == {"one/a.jpg.png", "one/a.png.png", "two/a.png"}
 
 
+def test_awkward_names_are_kept_or_named():
+    for name in (os.fsdecode(b"caf\xe9.png"), "=1+1.png", "<b>#%20.png", f"{'x' * 251}.png"):
+        save(f"photos/{name}", wall())
+    assert "its name is too long" in inspect("photos", "--mm-per-px", 1, status=1)
+    assert list(lengths()) == ["<b>#%20.png", "'=1+1.png", "caf?.png"]
+    assert "Finished earlier: 3." in inspect("photos", "--mm-per-px", 1, status=1)
+
+
 def test_stems_differ_on_a_disk_that_ignores_case():
     names = ["A.jpg", "a.jpg", "a.jpg.png", "a.png", "b.jpg"]
     assert unique_stems(names) == ["A.jpg-2", "a.jpg-3", "a.jpg", "a.png", "b"]
