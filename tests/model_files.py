@@ -15,6 +15,7 @@ CLASSES = (*DEFAULT_CLASSES[:3], '渗水 <&"> ')
 NETWORKS = {
     "cbsnet": ("semantic", "cbsnet.CBSNet", TINY_ARGUMENTS),
     "lite": ("semantic", "cbsnet.CBSNet", TINY_ARGUMENTS | {"light": True, "heads": 2}),
+    "pspnet": ("semantic", "baselines.convolutional.PSPNet", {"encoder": "test_resnet"}),
     "am_solov2": ("instance", "solo.AMSOLOv2", {"encoder": "test_resnet", "light": True}),
     "crack_solo": ("instance", "solo.CrackSOLO", {"encoder": "test_resnet", "threshold": 0.01}),
     "mask_rcnn": ("instance", "baselines.mask_rcnn.MaskRCNN", {"encoder": "test_resnet", "light": True}),

@@ -48,6 +48,7 @@ def check(model: ov.Model, graph: Graph) -> float:
     (expected,) = TorchRuntime(graph).run([photo])
     try:
         (found,) = OpenVinoRuntime(model, "fp32").run([photo])
+        list(OpenVinoRuntime(model).run([photo]))  # the default precision has kernels of its own
         differences = [
             _difference(theirs, ours)
             for theirs, ours in zip(found, expected, strict=True)

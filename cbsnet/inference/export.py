@@ -3,6 +3,7 @@
 import io
 import warnings
 from pathlib import Path
+from unittest.mock import patch
 
 import onnx
 import torch
@@ -36,7 +37,8 @@ def _traced_onnx(graph: Graph) -> onnx.ModelProto:
     }
     written = io.BytesIO()
     try:
-        with warnings.catch_warnings(action="ignore"):
+        # PyTorch would print the whole graph before an error, however `verbose` is set.
+        with warnings.catch_warnings(action="ignore"), patch("torch._C._jit_onnx_log"):
             torch.onnx.export(
                 graph,
                 (example_input(),),

@@ -22,4 +22,7 @@ def parse_exported(content: bytes, path: Path) -> tuple[ov.Model, ModelInfo]:
             model, info = parse_onnx(content, path)
         if not all(name in port.names for name, port in zip(_OUTPUTS[info.kind], model.outputs, strict=True)):
             raise ValueError("its outputs are not those of an export")
+        logits = ov.PartialShape([1, len(info.classes), -1, -1])
+        if info.kind == "semantic" and not model.output("logits").partial_shape.compatible(logits):
+            raise ValueError("its classes do not fit its outputs")
     return model, info

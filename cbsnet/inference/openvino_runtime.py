@@ -4,6 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Generator, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
 
 from cbsnet.data.sample import Photo
@@ -68,9 +69,6 @@ class OpenVinoRuntime:
             yield _outputs(started.popleft())
 
     def _compile(self, shape: tuple[int, ...] | None, side_by_side: bool) -> ov.CompiledModel:
-        model = self._model.clone()
-        if shape:
-            model.reshape([1, *shape])
         threads = os.environ.get("OMP_NUM_THREADS", "")  # which PyTorch obeys too
         settings = {
             "INFERENCE_PRECISION_HINT": _TYPES[self._precision],
@@ -78,7 +76,13 @@ class OpenVinoRuntime:
             "INFERENCE_NUM_THREADS": int(threads) if threads.isdecimal() else 0,
             "ENABLE_CPU_PINNING": False,  # or two programs would crowd onto the same cores
         }
-        return core().compile_model(model, "CPU", settings)
+        if shape:
+            # With a fixed size, OpenVINO fuses some layers into ones that it has no bfloat16 kernel for.
+            with suppress(RuntimeError):
+                sized = self._model.clone()
+                sized.reshape([1, *shape])
+                return core().compile_model(sized, "CPU", settings)
+        return core().compile_model(self._model, "CPU", settings)
 
 
 def _outputs(request: ov.InferRequest) -> Outputs:

@@ -26,8 +26,11 @@ def quantised(model: ov.Model, photos: Sequence[Photo], *, cautious: bool = Fals
     """
     logging.getLogger("torch.utils.cpp_extension").setLevel(logging.ERROR)  # NNCF makes it look for CUDA
     import nncf  # only now that quiet_openvino has stopped its telemetry
+    from openvino._offline_transformations import apply_moc_transformations
 
     nncf.set_log_level(logging.ERROR)
+    model = model.clone()
+    apply_moc_transformations(model, cf=True)  # folds batch normalisation into convolutions, as NNCF expects
     settings: dict[str, Any] = {}
     if cautious:
         first, *_, last = (
@@ -38,4 +41,4 @@ def quantised(model: ov.Model, photos: Sequence[Photo], *, cautious: bool = Fals
             "ignored_scope": nncf.Scope(names=[first, last], types=_ATTENTION_AND_NORMS, validate=False),
         }
     batches = nncf.Dataset([photo[None].copy() for photo in photos])
-    return nncf.quantize(model.clone(), batches, subset_size=len(photos), **settings)
+    return nncf.quantize(model, batches, subset_size=len(photos), **settings)

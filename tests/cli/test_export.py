@@ -71,9 +71,10 @@ def test_other_networks_export(tmp_path, network, kind):
         assert scores[0] == pytest.approx(scores[1], abs=1e-3) != []
 
 
-def test_mask_rcnn_is_refused(tmp_path):
-    result = export(write_model(tmp_path / "model", "mask_rcnn"), "onnx", tmp_path / "model.onnx")
-    assert (result.exit_code, "PyTorch alone" in result.output) == (2, True)
+@pytest.mark.parametrize(("network", "cause"), [("mask_rcnn", "PyTorch alone"), ("pspnet", "cannot hold")])
+def test_what_cannot_be_exported_is_refused_in_a_line(tmp_path, capfd, network, cause):
+    result = export(write_model(tmp_path / "model", network), "onnx", tmp_path / "model.onnx")
+    assert (result.exit_code, cause in result.output, capfd.readouterr().out) == (2, True, "")
 
 
 @pytest.mark.parametrize(("kind", "name"), FILES.items())
@@ -115,6 +116,7 @@ def test_wrong_usage_writes_nothing(folder, kind, out, options, cause):
             "newer cbsnet",
         ),
         ("model.xml", lambda content: content[:-500], "damaged"),
+        ("model.xml", lambda content: content.replace(b"&quot;crack&quot;, ", b""), "do not fit"),
         ("model.bin", lambda content: content[::-1], "not exported with"),
     ],
 )

@@ -64,6 +64,13 @@ def test_a_mask_depends_on_no_other_thread_and_no_earlier_photo(file, runtime):
     assert torch.is_grad_enabled()
 
 
+def test_a_network_that_cannot_be_compiled_for_one_size_still_runs(tmp_path):
+    """In bfloat16, OpenVINO has no kernel for the padded pooling of this dilated encoder."""
+    file = write_model(tmp_path / "model", "pspnet")
+    ours, theirs = (cbsnet.load(file, runtime=name).predict(PHOTO) for name in ("openvino", "pytorch"))
+    assert agreement(ours, theirs) > 0.9
+
+
 def test_float16_weights_open(file, tmp_path):
     network, info = load_model(file)
     save_model(tmp_path / "half", network.half(), info)
