@@ -11,8 +11,8 @@ import yaml
 from filelock import FileLock, Timeout
 
 from cbsnet.errors import UserError
-from cbsnet.files import write_text
-from cbsnet.inference.model_file import BEST_MODEL
+from cbsnet.files import remove_partial_files, write_text
+from cbsnet.inference.model_info import BEST_MODEL
 
 FORMAT_VERSION = 1
 
@@ -51,8 +51,7 @@ class RunFolder:
             self._refuse_other_files()
             stored = {"format_version": FORMAT_VERSION, **config}
             write_text(self.config, yaml.safe_dump(stored, sort_keys=False, allow_unicode=True))
-        for left_by_a_kill in list(self.path.rglob(".partial-*")):
-            left_by_a_kill.unlink()
+        remove_partial_files(self.path)
 
     def release(self) -> None:
         self._lock.release()
