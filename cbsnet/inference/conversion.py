@@ -7,6 +7,7 @@ import torch
 
 from cbsnet.data.sample import Photo
 from cbsnet.errors import UserError
+from cbsnet.inference.doubling import speed_up_doubling
 from cbsnet.inference.graphs import INPUT_NAME, NEVER, Graph, SemanticGraph
 from cbsnet.inference.model_info import gist
 from cbsnet.inference.openvino_runtime import OpenVinoRuntime
@@ -31,6 +32,7 @@ def to_openvino(graph: Graph) -> ov.Model:
         model = frontend.convert(frontend.load(decoder))
         model.get_parameters()[0].set_element_type(ov.Type.u8)
         model.reshape([1, -1, -1, 3])
+        speed_up_doubling(model)
     except Exception as error:  # the tracer and the frontend each raise their own kinds
         raise UserError(f"OpenVINO cannot convert {_name(graph)} ({gist(error)}).") from error
     for port, name in zip([model.input(), *model.outputs], [INPUT_NAME, *graph.output_names], strict=True):

@@ -42,7 +42,9 @@ class SemanticGraph(Graph):
         logits = self.network(network_input(photo))
         if self.untaught is not None:
             logits = logits.masked_fill(self.untaught, NEVER)
-        return logits.argmax(dim=1).to(torch.uint8), logits
+        batch, _, height, width = logits.shape
+        # Unless they are flat, OpenVINO searches the logits in a layout padded to 16 classes.
+        return logits.flatten(2).argmax(dim=1).to(torch.uint8).reshape(batch, height, width), logits
 
 
 class SoloGraph(Graph):

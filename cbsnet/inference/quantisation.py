@@ -7,6 +7,7 @@ from typing import Any
 from cbsnet.data.sample import Photo
 from cbsnet.inference.quiet_openvino import ov
 
+_DOUBLING = ["GroupConvolutionBackpropData"]  # of the logits, which always stay in floats
 _ATTENTION_AND_NORMS = [
     "MatMul",
     "Multiply",
@@ -31,14 +32,16 @@ def quantised(model: ov.Model, photos: Sequence[Photo], *, cautious: bool = Fals
     nncf.set_log_level(logging.ERROR)
     model = model.clone()
     apply_moc_transformations(model, cf=True)  # folds batch normalisation into convolutions, as NNCF expects
-    settings: dict[str, Any] = {}
+    settings: dict[str, Any] = {"ignored_scope": nncf.Scope(types=_DOUBLING, validate=False)}
     if cautious:
         first, *_, last = (
             op.friendly_name for op in model.get_ordered_ops() if op.get_type_name() == "Convolution"
         )
         settings = {
             "preset": nncf.QuantizationPreset.MIXED,
-            "ignored_scope": nncf.Scope(names=[first, last], types=_ATTENTION_AND_NORMS, validate=False),
+            "ignored_scope": nncf.Scope(
+                names=[first, last], types=_DOUBLING + _ATTENTION_AND_NORMS, validate=False
+            ),
         }
     batches = nncf.Dataset([photo[None].copy() for photo in photos])
     return nncf.quantize(model, batches, subset_size=len(photos), **settings)

@@ -10,6 +10,7 @@ import torch
 import cbsnet
 from cbsnet.errors import UserError
 from cbsnet.inference import loading
+from cbsnet.inference.conversion import check, to_openvino
 from cbsnet.inference.graphs import SemanticGraph
 from cbsnet.inference.model_file import load_model, save_model
 from cbsnet.inference.predictor import SemanticPredictor
@@ -69,6 +70,13 @@ def test_a_network_that_cannot_be_compiled_for_one_size_still_runs(tmp_path):
     file = write_model(tmp_path / "model", "pspnet")
     ours, theirs = (cbsnet.load(file, runtime=name).predict(PHOTO) for name in ("openvino", "pytorch"))
     assert agreement(ours, theirs) > 0.9
+
+
+def test_logits_are_doubled_by_a_convolution_that_matches_pytorch(file):
+    graph = SemanticGraph(*load_model(file))
+    model = to_openvino(graph)
+    assert "GroupConvolutionBackpropData" in [op.get_type_name() for op in model.get_ops()]
+    assert check(model, graph) < 1e-5
 
 
 def test_float16_weights_open(file, tmp_path):
