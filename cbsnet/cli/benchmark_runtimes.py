@@ -18,9 +18,10 @@ from cbsnet.data.sample import DEFAULT_CLASSES, Sample
 from cbsnet.hardware import keep_freed_memory
 from cbsnet.inference.model_file import save_model
 from cbsnet.inference.model_info import ModelInfo
+from cbsnet.inference.openvino_runtime import default_precision
 from cbsnet.studies.fps import machine
-from cbsnet.studies.runtime_speed import BASE, Contender, Setup, time_photo
-from cbsnet.studies.runtime_tables import photo_table, plot_speed_and_accuracy, tile_table
+from cbsnet.studies.runtime_speed import BASE, PLAIN, Contender, PhotoTiming, Setup
+from cbsnet.studies.runtime_tables import Measured, photo_table, plot_speed_and_accuracy, tile_table
 from cbsnet.studies.tables import Table
 from cbsnet.training.run_folder import RunFolder
 
@@ -47,13 +48,7 @@ def compare_runtimes(
             else f"{each.name} is untrained."
             for each in contenders
         ]
-        whole = _whole_photo(contenders, settings) if settings.megapixels else None
-        keep_freed_memory()
-        measured = {}
-        for each in contenders:
-            for setup in setups:
-                console.print(f"Measuring {each.name} in {' '.join(setup)}")
-                measured[each.name, setup] = each.measure(setup, settings.size, settings.images)
+        measured, whole = _measured(contenders, setups, settings)
 
     method = (
         f"{settings.images} tiles of {settings.size} × {settings.size} px, one at a time, on {_machine()}."
@@ -72,15 +67,33 @@ def _machine() -> str:
     return f"{machine()}, PyTorch {torch.__version__}, OpenVINO {version('openvino')}"
 
 
+def _measured(
+    contenders: Sequence[Contender], setups: Sequence[Setup], settings: Settings
+) -> tuple[Measured, Table | None]:
+    """Freed memory cannot be let go again once it is kept, so what runs without that comes first."""
+    megapixels, tiles = settings.megapixels, (settings.size, settings.images)
+    console.print("Measuring plain PyTorch" + f", and a photo of {megapixels:g} MP" * bool(megapixels))
+    plain = {each.name: each.measure(PLAIN, *tiles) for each in contenders}
+    whole = _whole_photo(contenders, settings) if megapixels else None
+    keep_freed_memory()
+    measured = {}
+    for each in contenders:
+        measured[each.name, PLAIN] = plain[each.name]
+        for setup in setups:
+            console.print(f"Measuring {each.name} in {' '.join(setup)}")
+            measured[each.name, setup] = each.measure(setup, *tiles)
+    return measured, whole
+
+
 def _whole_photo(contenders: Sequence[Contender], settings: Settings) -> Table:
-    console.print(f"Measuring a photo of {settings.megapixels:g} MP")
+    def times(chosen: Sequence[Contender], setup: Setup | None = None) -> list[tuple[str, PhotoTiming]]:
+        return [(each.name, each.time_photo(settings.megapixels, setup)) for each in chosen]
+
     peers = [each for each in contenders if each.name in settings.peers]
-    ours = [
-        (each.name, time_photo(each.file, settings.megapixels)) for each in contenders if each not in peers
-    ]
-    theirs = [(each.name, time_photo(each.file, settings.megapixels, "openvino")) for each in peers]
-    keep_freed_memory()  # only now: it speeds PyTorch up, and `cbsnet.load` does not ask for it
-    theirs += [(each.name, time_photo(each.file, settings.megapixels, *BASE)) for each in peers]
+    ours = times([each for each in contenders if each not in peers])
+    theirs = times(peers, Setup("openvino", default_precision())) + times(peers, PLAIN)
+    keep_freed_memory()
+    theirs += times(peers, BASE)
     method = (
         f"cbsnet.load(model).predict on a drawn array of {settings.megapixels:g} MP, on {_machine()}. "
         "Peers get the same tiler. The first photo includes compiling; × is a speed-up on later ones."

@@ -15,7 +15,7 @@ import torch
 import cbsnet
 from cbsnet.data.crops import Pool
 from cbsnet.data.drawn import drawn_set
-from cbsnet.data.sample import Sample
+from cbsnet.data.sample import Photo, Sample
 from cbsnet.hardware import best_device, fastest_dtype, fastest_memory_format
 from cbsnet.inference.conversion import to_openvino
 from cbsnet.inference.graphs import SemanticGraph
@@ -50,7 +50,14 @@ class Setup(NamedTuple):
         return DTYPES[self.precision] in (torch.float32, fastest_dtype(best_device()))
 
 
+PLAIN = Setup("plain", "fp32")  # PyTorch as it comes: not channels-last, and with the allocator's defaults
 BASE = Setup("pytorch", "fp32")
+
+
+class PhotoTiming(NamedTuple):
+    runtime: str
+    first: float  # seconds, with compiling for the size of the tiles
+    again: float  # the median of the rest
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,10 +74,31 @@ class Contender:
         """The time from a tile's bytes to its mask, and the mIoU."""
         photos, runtime = cycle(drawn_photos(size)), self._runtime(setup, one_size=True)
         timing = timed(lambda: list(runtime.run([next(photos)])), images)
+        if not self.test or setup == PLAIN:  # which computes what BASE does
+            return timing, None
         as_loaded = self._runtime(setup, one_size=self._info.resize is not None)
-        return timing, miou(SemanticPredictor(as_loaded, self._info), self.test) if self.test else None
+        return timing, miou(SemanticPredictor(as_loaded, self._info), self.test)
+
+    def time_photo(self, megapixels: float, setup: Setup | None = None) -> PhotoTiming:
+        """By default as `cbsnet.load` runs it. Even a model that would squeeze the photo tiles it."""
+        model = (
+            SemanticPredictor(self._runtime(setup, one_size=False), self._info)
+            if setup
+            else cbsnet.load(self.file)
+        )
+        model.info = replace(model.info, resize=None)
+        photo, seconds = _large_photo(megapixels), list[float]()
+        while len(seconds) < 2 or (sum(seconds) < _LEAST_SECONDS and len(seconds) < _MOST_ROUNDS):
+            start = time.perf_counter()
+            model.predict(photo)
+            seconds.append(time.perf_counter() - start)
+        return PhotoTiming(
+            " ".join(setup) if setup else model.runtime, seconds[0], statistics.median(seconds[1:])
+        )
 
     def _runtime(self, setup: Setup, *, one_size: bool) -> Runtime:
+        if setup == PLAIN:
+            return TorchRuntime(self._plain())
         if setup.precision == "int8":
             return OpenVinoRuntime(self._int8, one_size=one_size)
         if setup.runtime == "openvino":
@@ -78,6 +106,14 @@ class Contender:
         if setup.runtime == "cuda_graphs":
             return CudaGraphRuntime(self._on_device, DTYPES[setup.precision], one_size=one_size)
         return TorchRuntime(self._on_device, DTYPES[setup.precision])
+
+    def _plain(self) -> SemanticGraph:
+        """Only the network is plain: it is not charged for a slow search of its logits."""
+        network, info = load_model(self.file)
+        layout = fastest_memory_format(best_device())
+        network.register_forward_pre_hook(lambda _, photos: photos[0].contiguous())
+        network.register_forward_hook(lambda _, __, logits: logits.contiguous(memory_format=layout))
+        return SemanticGraph(network, info).to(best_device())
 
     @cached_property
     def _info(self) -> ModelInfo:
@@ -100,24 +136,7 @@ class Contender:
         return best_int8(self._converted, self._info, photos, self.val).model
 
 
-class PhotoTiming(NamedTuple):
-    runtime: str
-    first: float  # seconds, with compiling for the size of the tiles
-    again: float  # the median of the rest
-
-
-def time_photo(
-    file: Path, megapixels: float, runtime: str | None = None, precision: str | None = None
-) -> PhotoTiming:
-    """`cbsnet.load(file).predict` on a 4:3 array, tiled even by a model that would squeeze it."""
+def _large_photo(megapixels: float) -> Photo:
     height = max(1, round((megapixels * 1e6 * 3 / 4) ** 0.5))
     patch = drawn_set(count=1, size=_PATCH).samples[0].photo()
-    photo = patch[np.arange(height) % _PATCH][:, np.arange(height * 4 // 3) % _PATCH].copy()
-    model = cbsnet.load(file, runtime=runtime, precision=precision)
-    model.info = replace(model.info, resize=None)
-    seconds: list[float] = []
-    while len(seconds) < 2 or (sum(seconds) < _LEAST_SECONDS and len(seconds) < _MOST_ROUNDS):
-        start = time.perf_counter()
-        model.predict(photo)
-        seconds.append(time.perf_counter() - start)
-    return PhotoTiming(model.runtime, seconds[0], statistics.median(seconds[1:]))
+    return patch[np.arange(height) % _PATCH][:, np.arange(height * 4 // 3) % _PATCH].copy()

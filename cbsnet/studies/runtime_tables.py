@@ -8,13 +8,14 @@ from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 
 from cbsnet.figures import save_figure
 from cbsnet.studies.fps import Timing
-from cbsnet.studies.runtime_speed import BASE, PhotoTiming, Setup
+from cbsnet.studies.runtime_speed import BASE, PLAIN, PhotoTiming, Setup
 from cbsnet.studies.tables import Cell, Column, Table
 
 Measured = Mapping[tuple[str, Setup], tuple[Timing, float | None]]  # by model: the timing and the mIoU
 
 TILE_TITLE = "Speed and accuracy by runtime and precision"
 PHOTO_TITLE = "Time for a whole photo"
+_PLAIN_NOTE = "plain is PyTorch as it comes. pytorch is channels-last, and reuses freed memory."
 _MARKERS = "osD^vP*X<>"
 
 
@@ -22,6 +23,7 @@ def tile_table(measured: Measured, peers: Sequence[str], notes: Sequence[str]) -
     columns = [
         *map(Column, ("Model", "Runtime", "Precision", "FPS")),
         Column("Median, ms", 1),
+        Column("× plain fp32"),
         Column("× pytorch fp32"),
         *(Column(f"× {peer}") for peer in peers),
         Column("mIoU, %"),
@@ -30,13 +32,13 @@ def tile_table(measured: Measured, peers: Sequence[str], notes: Sequence[str]) -
     rows: list[list[Cell]] = []
     for (name, setup), (timing, miou) in measured.items():
         base_timing, base_miou = measured[name, BASE]
-        rivals = [base_timing, *(measured[peer, setup][0] for peer in peers)]
+        rivals = [measured[name, PLAIN][0], base_timing, *(measured[peer, setup][0] for peer in peers)]
         ratios = [rival.median_ms / timing.median_ms for rival in rivals]
         change = None if miou is None or base_miou is None else miou - base_miou
         rows.append([name, *setup, timing.fps, timing.median_ms, *ratios, miou, change])
     meaning = "× is a speed-up, from the medians: over the same model in PyTorch fp32"
     meaning += ", or over a peer on the same runtime and precision." if peers else "."
-    return without_empty_columns(Table(TILE_TITLE, columns, rows, [*notes, meaning]))
+    return without_empty_columns(Table(TILE_TITLE, columns, rows, [*notes, meaning, _PLAIN_NOTE]))
 
 
 def photo_table(
@@ -50,7 +52,7 @@ def photo_table(
         [name, *timing, *(peer.again / timing.again for _, peer in peers)]
         for name, timing in (*models, *peers)
     ]
-    return Table(PHOTO_TITLE, columns, rows, notes)
+    return Table(PHOTO_TITLE, columns, rows, [*notes, _PLAIN_NOTE])
 
 
 def without_empty_columns(table: Table) -> Table:

@@ -7,11 +7,13 @@ from typer.testing import CliRunner
 
 from cbsnet.cli.benchmark_runs import runs_of
 from cbsnet.cli.config import load_config
+from cbsnet.cli.evaluate import evaluate
 from cbsnet.cli.main import app
 from cbsnet.cli.train import train
 from cbsnet.inference.model_file import load_model
 from cbsnet.training.run_folder import read_json, write_json
 from tests.helpers import TINY_RUN
+from tests.model_files import write_model
 
 
 def benchmark(out, *overrides):
@@ -92,24 +94,30 @@ def test_a_run_is_of_the_nearest_model_among_those_of_its_class(tmp_path, run):
 
 
 def test_compares_runtimes_and_peers_on_tiles_and_on_a_whole_photo(tmp_path, run):
+    run = shutil.copytree(run, tmp_path / "run")
+    write_model(run / "checkpoints" / "best.safetensors", resize=64, classes=load_model(run)[1].classes)
     models = ["models=cbsnet", "peers=sddnet", f"runs={run}"]
     result = benchmark(tmp_path, *models, "runtimes=openvino", "precisions=[fp32,int8]", "megapixels=0.01")
     assert result.exit_code == 0, result.output
     with (tmp_path / "table.csv").open(encoding="utf-8") as file:
         rows = {(row["Model"], row["Runtime"], row["Precision"]): row for row in csv.DictReader(file)}
-    assert len(rows) == 6
+    assert len(rows) == 8
     ms = {key: float(row["Median, ms"]) for key, row in rows.items()}
     ours = "cbsnet", "openvino", "int8"
     assert float(rows[ours]["× pytorch fp32"]) == pytest.approx(
         ms["cbsnet", "pytorch", "fp32"] / ms[ours], rel=1e-3
     )
+    assert float(rows[ours]["× plain fp32"]) == pytest.approx(
+        ms["cbsnet", "plain", "fp32"] / ms[ours], rel=1e-3
+    )
     assert float(rows[ours]["× sddnet"]) == pytest.approx(
         ms["sddnet", "openvino", "int8"] / ms[ours], rel=1e-3
     )
-    scored = 100 * read_json(run / "metrics.json")["test"]["miou"]
+    scored = 100 * evaluate([f"run_dir={run}", "trainer.precision=fp32"])["test"]["miou"]
+    assert scored > 1
     assert float(rows["cbsnet", "openvino", "fp32"]["mIoU, %"]) == pytest.approx(scored, abs=0.1)
     assert rows["sddnet", "openvino", "fp32"]["mIoU, %"] == ""
-    assert "× sddnet in OpenVINO" in (tmp_path / "table-photo.md").read_text(encoding="utf-8")
+    assert "× sddnet in openvino" in (tmp_path / "table-photo.md").read_text(encoding="utf-8")
     assert (tmp_path / "speed-accuracy.png").read_bytes().startswith(b"\x89PNG")
 
 

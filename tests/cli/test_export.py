@@ -170,3 +170,4 @@ def test_int8_calibrates_on_training_photos_and_reports_on_test_photos(tmp_path,
     scored = evaluate([f"run_dir={run}", "data=folder", f"data.root={moved}", "trainer.precision=fp32"])
     reported = float(re.search(r"([\d.]+)% in float32", result.output)[1])
     assert reported == pytest.approx(100 * scored["test"]["miou"], abs=0.05)
+    assert reported > 1
