@@ -1,7 +1,6 @@
 """`cbsnet benchmark-fps`: CBS-Net's Table 6, or a comparison of runtimes."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from pathlib import Path
 
 import torch
@@ -19,7 +18,7 @@ from cbsnet.inference.model_file import load_model
 from cbsnet.studies.fps import count_flops, hardware, peak_bytes, time_network
 from cbsnet.studies.runtime_tables import TILE_TITLE, without_empty_columns
 from cbsnet.studies.tables import Cell, Column, Table
-from cbsnet.training.run_folder import RunFolder, new_folder, read_json
+from cbsnet.training.run_folder import RunFolder, dated_folder, read_json
 
 _TITLE = "Size and speed of the models (CBS-Net's Table 6)"
 _COLUMNS = (
@@ -111,7 +110,7 @@ def _costs(network: nn.Module, settings: Settings) -> list[Cell]:
 
 def _output_folder(run_dir: str | None, title: str) -> Path:
     if not run_dir:
-        return new_folder(Path("runs").resolve(), f"{datetime.now():%Y%m%d-%H%M%S}-fps")
+        return dated_folder("fps")
     folder = Path(run_dir)
     folder.mkdir(parents=True, exist_ok=True)
     if any(title.encode() not in table.read_bytes() for table in folder.glob("table.*")):

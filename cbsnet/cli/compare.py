@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 
 from cbsnet.cli.config import checked
@@ -24,7 +23,7 @@ from cbsnet.studies.fps import hardware
 from cbsnet.training.monitor import progress_bars
 from cbsnet.training.processes import launch
 from cbsnet.training.run_data import RunData, SavedSplit
-from cbsnet.training.run_folder import new_folder
+from cbsnet.training.run_folder import dated_folder
 from cbsnet.training.settings import InputSettings, TrainerSettings
 
 
@@ -89,7 +88,7 @@ def _timing(plan: Plan) -> tuple[int, int] | None:
 def _study_dir(plan: Plan) -> Path:
     if plan.settings.run_dir:
         return Path(plan.settings.run_dir)
-    return new_folder(Path("runs").resolve(), f"{datetime.now():%Y%m%d-%H%M%S}-{plan.name}")
+    return dated_folder(plan.name)
 
 
 def _export(folder: Path, data: RunData, split: SavedSplit, sets: Sequence[PhotoSet]) -> None:

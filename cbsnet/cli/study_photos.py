@@ -1,7 +1,6 @@
 """The sets of photos that a study's rows are scored on."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from cbsnet.cli.config import CONFIGS, Config, load_config
 from cbsnet.cli.data_config import open_source
@@ -10,8 +9,8 @@ from cbsnet.data.sample import PARTS
 from cbsnet.errors import UserError
 from cbsnet.studies.comparison.keys import key_of
 from cbsnet.studies.comparison.photo_sets import PhotoSet, own_sets
-from cbsnet.training.held_out import choose_part, in_models_classes, not_learnt_from
-from cbsnet.training.run_data import RunData, SavedSplit, Source
+from cbsnet.training.held_out import choose_part, in_models_classes, not_learnt_from, rebar_counts_as_spalling
+from cbsnet.training.run_data import RunData, SavedSplit
 
 
 def photo_sets(plan: Plan, data: RunData, split: SavedSplit) -> tuple[list[PhotoSet], list[PhotoSet]]:
@@ -43,8 +42,7 @@ def _other_set(
     config = load_config("train", [f"budget={shared['budget']['name']}", *overrides])["data"]
 
     source = open_source(config, f"score_on.{name}")
-    merged = _with_rebar_as_spalling(source, data)
-    chosen = choose_part(in_models_classes(merged or source, data.classes, data.untaught), source, part)
+    chosen = choose_part(in_models_classes(source, data.classes, data.untaught), source, part)
     if not (samples := not_learnt_from(chosen, split)):
         raise UserError(f"No photo of {name} is left to score that the rows would not learn from.")
     synthetic = source.labelled_set.synthetic
@@ -52,15 +50,6 @@ def _other_set(
     if len(samples) < len(chosen):
         description += f", less {len(chosen) - len(samples)} that were learnt from"
     key = key_of(config, [(each.name, each.fingerprint(), each.labels_fingerprint()) for each in samples])
-    if merged:
+    if rebar_counts_as_spalling(source, data.classes, data.untaught):
         description, key = f"{description}, with rebar counted as spalling", key_of(key, "rebar as spalling")
     return PhotoSet(name, description, samples, synthetic, key)
-
-
-def _with_rebar_as_spalling(source: Source, data: RunData) -> Source | None:
-    """A bar lies bare only within a spall, so a model that knows no rebar is right to call it spalling."""
-    found, taught = source.labelled_set, set(data.classes).difference(data.untaught)
-    if not {"spalling", "rebar"} <= found.labelled or taught & {"spalling", "rebar"} != {"spalling"}:
-        return None
-    classes = tuple("spalling" if name == "rebar" else name for name in found.classes)
-    return replace(source, labelled_set=replace(found, classes=classes))

@@ -1,7 +1,6 @@
 """`cbsnet train`: overrides to a run."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,7 +21,7 @@ from cbsnet.training.monitor import progress_bars
 from cbsnet.training.processes import Processes, launch
 from cbsnet.training.run import Run
 from cbsnet.training.run_data import RunData, SavedSplit
-from cbsnet.training.run_folder import RunFolder, new_folder, read_json, write_json
+from cbsnet.training.run_folder import RunFolder, dated_folder, read_json, write_json
 from cbsnet.training.settings import InputSettings, TrainerSettings
 from cbsnet.training.warm_start import start_from
 
@@ -101,10 +100,6 @@ def _claim(folder: RunFolder, config: Config, data: RunData) -> SavedSplit:
     return split
 
 
-def _new_run_dir(config: Config) -> Path:
-    return new_folder(Path("runs").resolve(), f"{datetime.now():%Y%m%d-%H%M%S}-{config['name']}")
-
-
 def _announce(config: Config, run: Run, processes: Processes, split: SavedSplit) -> None:
     steps = run.settings.total_steps(len(split["train"]))
     shown = "photos resized to" if run.inputs.mode == "resize" else "crops of at most"
@@ -129,7 +124,7 @@ def train(overrides: Sequence[str]) -> dict[str, Any]:
     config = train_config(overrides)
     run = build_run(config)
     processes = launch(run.settings, run.settings.batch_size)
-    config["run_dir"] = str(config["run_dir"] or processes.on_first(partial(_new_run_dir, config)))
+    config["run_dir"] = str(config["run_dir"] or processes.on_first(partial(dated_folder, config["name"])))
     folder = RunFolder(Path(config["run_dir"]))
     try:
         split = processes.on_first(partial(_claim, folder, config, run.data))

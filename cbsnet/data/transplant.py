@@ -35,5 +35,5 @@ def _wall_colour(photo: Photo, sound: Field) -> Field:
     """The local mean of the sound pixels, which fades into their overall mean where there are none."""
     weighted = np.dstack([(photo + np.float32(8)) * sound[..., None], sound])
     coarse = cv2.GaussianBlur(cv2.resize(weighted, (16, 16), interpolation=cv2.INTER_AREA), (0, 0), 1)
-    coarse += 0.05 * coarse.mean(axis=(0, 1))
+    coarse = coarse + 0.05 * coarse.mean(axis=(0, 1))
     return np.asarray(cv2.resize(coarse[..., :3] / coarse[..., 3:], sound.shape[::-1]), np.float32)

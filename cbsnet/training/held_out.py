@@ -1,12 +1,19 @@
 """Which photos of a data set a finished run is scored on."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import cast
 
 from cbsnet.data.mixing import labelled_numbers, renumbered
 from cbsnet.data.sample import BACKGROUND, Part, Sample
 from cbsnet.errors import UserError
 from cbsnet.training.run_data import SavedSplit, Source
+
+
+def rebar_counts_as_spalling(source: Source, classes: Sequence[str], untaught: Sequence[str]) -> bool:
+    """A bar lies bare only within a spall, so a model that knows no rebar is right to call it spalling."""
+    both = {"spalling", "rebar"}
+    return both <= source.labelled_set.labelled and both.intersection(classes) - {*untaught} == {"spalling"}
 
 
 def in_models_classes(source: Source, classes: Sequence[str], untaught: Sequence[str]) -> list[Sample]:
@@ -16,6 +23,10 @@ def in_models_classes(source: Source, classes: Sequence[str], untaught: Sequence
     shared = labelled_numbers(found, classes) & {classes.index(name) for name in taught}
     if not shared:
         raise UserError(f"{found.name} labels none of the model's classes ({', '.join(taught)}).")
+    if rebar_counts_as_spalling(source, classes, untaught):
+        found = replace(
+            found, classes=tuple("spalling" if name == "rebar" else name for name in found.classes)
+        )
     known = [BACKGROUND if name in untaught else name for name in classes]
     return renumbered(found, known, unlabelled=frozenset(range(1, len(classes))) - shared)
 

@@ -4,6 +4,7 @@ import itertools
 import json
 import shutil
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -121,6 +122,10 @@ def new_folder(parent: Path, name: str) -> Path:
             continue
         break
     return folder
+
+
+def dated_folder(name: str) -> Path:
+    return new_folder(Path("runs").resolve(), f"{datetime.now():%Y%m%d-%H%M%S}-{name}")
 
 
 def flatten(nested: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

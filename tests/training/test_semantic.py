@@ -8,8 +8,10 @@ from cbsnet.data.examples import read_example
 from cbsnet.data.sample import DEFAULT_CLASSES
 from cbsnet.inference.model_info import ModelInfo
 from cbsnet.losses import CrossEntropy, WeightedLosses
+from cbsnet.training.held_out import in_models_classes
+from cbsnet.training.run_data import Source
 from cbsnet.training.semantic import SemanticTask
-from tests.helpers import array_sample
+from tests.helpers import array_sample, labelled_set
 
 INFO = ModelInfo(
     kind="semantic", architecture="", arguments={}, classes=DEFAULT_CLASSES, resize=None, tile=64, overlap=0
@@ -36,3 +38,9 @@ def test_such_rebar_is_scored_as_the_spall(unlabelled, iou):
     sample, evaluator = sample_of([2, 2, 0], unlabelled), TASK.evaluator(thorough=False)
     evaluator.process(sample, read_example(sample), np.array([[2, 3, 3]], np.uint8))
     assert evaluator.scores()["iou"]["spalling"] == iou
+
+
+@pytest.mark.parametrize(("untaught", "expected"), [(["rebar"], [1, 2, 2]), ([], [1, 2, 3])])
+def test_a_model_that_knows_no_rebar_may_call_it_spalling(untaught, expected):
+    source = Source(labelled_set([sample_of([1, 2, 3], [])]))
+    assert in_models_classes(source, DEFAULT_CLASSES, untaught)[0].mask().tolist() == [expected]
