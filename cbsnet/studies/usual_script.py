@@ -23,7 +23,7 @@ _TILE, _STRIDE = 512, 32
 @torch.inference_mode()
 def predict(network: torch.nn.Module, photo: np.ndarray, device: torch.device) -> np.ndarray:
     mask = np.zeros(photo.shape[:2], np.uint8)
-    for top, left in product(range(0, len(mask), _TILE), range(0, mask.shape[1], _TILE)):
+    for top, left in product(range(0, len(mask), _TILE), range(0, photo.shape[1], _TILE)):
         window = np.s_[top : top + _TILE, left : left + _TILE]
         tile = torch.from_numpy(photo[window]).to(device).permute(2, 0, 1)[None] / 255
         height, width = tile.shape[-2:]
