@@ -1,0 +1,29 @@
+# @package _global_
+# The bundled model, trained further on your own labels.
+defaults:
+  - /data@mix.drawn: drawn # so that it keeps the classes that your photos lack
+  - override /model: cbsnet_lite
+  - override /loss: ce_dice
+  - override /optimiser: adamw
+  - _self_
+
+name: finetune
+
+mix:
+  drawn: {weight: 0.25, count: 100}
+model: # as in experiment=bundled
+  pretrained: false
+  transformer: none
+  eca: false
+optimiser:
+  lr: 0.0005
+input:
+  mode: crop
+  size: 224
+  augment: strong
+  overview: 512
+trainer:
+  start_from: true # the bundled model; or a run or model file that was built like it
+  max_steps: 500
+  warmup: 0.03
+  validate_every: 100
