@@ -23,11 +23,12 @@ def transplanted(donor: Example, host: Example) -> Example:
         return donor
     relit = donor.photo * (_wall_colour(host.photo, 1 - moved) / _wall_colour(donor.photo, 1 - moved))
     opacity = np.asarray(cv2.GaussianBlur(moved, (0, 0), 1.5))[..., None]
+    labels = np.where(defects, donor.labels, host.labels)
     return replace(
         donor,
         photo=(host.photo + opacity * (relit - host.photo)).clip(0, 255).astype(np.uint8),
-        labels=np.where(defects, donor.labels, host.labels),
-        unlabelled=donor.unlabelled | host.unlabelled,
+        labels=labels,
+        unlabelled=frozenset(n for n in donor.unlabelled | host.unlabelled if n not in labels),
     )
 
 

@@ -10,14 +10,14 @@ def wall(tone, unlabelled=()):
 
 
 def test_a_crack_keeps_its_label_and_its_contrast_on_a_darker_wall():
-    donor, host = wall(200, [2]), wall((100, 80, 60), [3])
+    donor, host = wall(200, [2, 4]), wall((100, 80, 60), [1, 3])
     donor.photo[30:33], donor.labels[30:33] = 100, 1
     host.labels[:5] = 2
     moved = transplanted(donor, host)
     assert np.array_equal(moved.labels, donor.labels + host.labels)
     assert np.allclose(moved.photo[31], (50, 40, 30), atol=4)
     assert np.array_equal(moved.photo[:15], host.photo[:15])
-    assert moved.unlabelled == {2, 3}
+    assert moved.unlabelled == {3, 4}  # a class cannot be both marked and unlabelled
 
 
 def test_a_crop_with_no_defect_or_no_sound_wall_stays_as_it_is():
