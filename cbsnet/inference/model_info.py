@@ -13,6 +13,8 @@ from cbsnet.errors import UserError
 FORMAT_VERSION = 1
 BEST_MODEL = Path("checkpoints", "best.safetensors")  # within a run folder
 METADATA_KEY = "cbsnet"  # under which every format keeps its ModelInfo
+_LEAST_SIDE = 32  # as in training
+_MOST_RESIZE = 4096  # or a file could have any photo enlarged until memory is full
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,13 +41,27 @@ class ModelInfo:
         info = cls(**fields | {name: tuple(fields.get(name, ())) for name in ("classes", "untaught")})
         if info.kind not in ("semantic", "instance"):
             raise UserError(f"{path} holds a model of an unknown kind, '{info.kind}'.")
-        if not 0 <= 2 * info.overlap <= info.tile > 0 or (info.resize is not None and info.resize < 1):
-            raise ValueError("its tile, overlap or size is impossible")
-        if info.overview is not None and info.overview < 1:
-            raise ValueError("its overview is impossible")
-        if not 0 < len(info.classes) <= IGNORE or not set(info.untaught) <= set(info.classes):
+        if not info._has_possible_sizes():
+            raise ValueError("its tile, overlap, size or overview is impossible")
+        if not info._has_possible_classes():
             raise ValueError("its classes are impossible")
         return info
+
+    def _has_possible_sizes(self) -> bool:
+        sides = [self.tile, *(side for side in (self.resize, self.overview) if side is not None)]
+        return (
+            all(isinstance(length, int) for length in (*sides, self.overlap))
+            and min(sides) >= _LEAST_SIDE
+            and 0 <= 2 * self.overlap <= self.tile
+            and (self.resize or 0) <= _MOST_RESIZE
+        )
+
+    def _has_possible_classes(self) -> bool:
+        return (
+            0 < len(self.classes) == self.arguments["num_classes"] <= IGNORE
+            and all(isinstance(name, str) for name in self.classes)
+            and set(self.untaught) <= set(self.classes)
+        )
 
 
 def model_path(path: Path) -> Path:

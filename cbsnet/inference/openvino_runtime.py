@@ -13,11 +13,20 @@ from cbsnet.inference.quiet_openvino import ov
 from cbsnet.inference.tiling import KEPT_SIZES, MANY_TILES, Outputs
 
 _TYPES = {"fp32": ov.Type.f32, "bf16": ov.Type.bf16, "fp16": ov.Type.f16}
+_FIRST_PROCESS = os.getpid()
 
 
 @cache
 def core() -> ov.Core:
     return ov.Core()
+
+
+def thread_settings() -> dict[str, object]:
+    threads = os.environ.get("OMP_NUM_THREADS", "")  # which PyTorch obeys too
+    return {
+        "INFERENCE_NUM_THREADS": int(threads) if threads.isdecimal() else 0,
+        "ENABLE_CPU_PINNING": False,  # or two programs would crowd onto the same cores
+    }
 
 
 def default_precision() -> str:
@@ -55,8 +64,9 @@ class OpenVinoRuntime:
 
     def run(self, tiles: Sequence[Photo]) -> Generator[Outputs, None, None]:
         many = len(tiles) >= MANY_TILES
+        shape = tiles[0].shape if many or self._one_size else None
         with self._lock:
-            compiled = self._compiled(tiles[0].shape if many or self._one_size else None, many)
+            compiled = self._compiled(shape, many, forked=os.getpid() != _FIRST_PROCESS)
         streams = compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
         started: deque[ov.InferRequest] = deque()
         for tile in tiles:
@@ -68,14 +78,13 @@ class OpenVinoRuntime:
         while started:
             yield _outputs(started.popleft())
 
-    def _compile(self, shape: tuple[int, ...] | None, side_by_side: bool) -> ov.CompiledModel:
-        threads = os.environ.get("OMP_NUM_THREADS", "")  # which PyTorch obeys too
-        settings = {
+    def _compile(self, shape: tuple[int, ...] | None, side_by_side: bool, forked: bool) -> ov.CompiledModel:
+        settings = thread_settings() | {
             "INFERENCE_PRECISION_HINT": _TYPES[self._precision],
             "PERFORMANCE_HINT": "THROUGHPUT" if side_by_side else "LATENCY",
-            "INFERENCE_NUM_THREADS": int(threads) if threads.isdecimal() else 0,
-            "ENABLE_CPU_PINNING": False,  # or two programs would crowd onto the same cores
         }
+        if forked:  # OpenVINO's threads stay behind in the parent, and it would wait for them for ever
+            settings["NUM_STREAMS"] = 0
         if shape:
             # With a fixed size, OpenVINO fuses some layers into ones that it has no bfloat16 kernel for.
             with suppress(RuntimeError):

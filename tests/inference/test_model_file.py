@@ -54,6 +54,13 @@ def test_a_model_file_can_name_only_our_networks(tmp_path, network, architecture
         cbsnet.load(tmp_path / "model.safetensors")
 
 
+@pytest.mark.parametrize("argument", ["reduced_channels", "heads"])
+def test_a_small_file_cannot_describe_a_network_that_fills_memory(tmp_path, network, argument):
+    save_model(tmp_path / "model", network, replace(INFO, arguments=INFO.arguments | {argument: 10**12}))
+    with pytest.raises(UserError, match="far larger than its weights"):
+        cbsnet.load(tmp_path / "model")
+
+
 def test_missing_and_cut_off_files_are_named(tmp_path, network):
     path = tmp_path / "model.safetensors"
     with pytest.raises(UserError, match="no trained model"):

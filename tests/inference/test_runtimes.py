@@ -1,5 +1,8 @@
+import multiprocessing
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from types import SimpleNamespace
 from unittest.mock import Mock
 
@@ -65,6 +68,23 @@ def test_a_mask_depends_on_no_other_thread_and_no_earlier_photo(file, runtime):
     assert torch.is_grad_enabled()
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks by default")
+@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+def test_a_forked_worker_predicts_what_its_parent_does(file):
+    model, photos = cbsnet.load(file, runtime="openvino", precision="fp32"), (PHOTO, PHOTO[:50, :50])
+    masks = list(map(model.predict, photos))
+
+    def work():
+        for each in (model, cbsnet.load(file, runtime="openvino", precision="fp32")):
+            assert min(map(agreement, map(each.predict, photos), masks)) > 0.999
+
+    worker = multiprocessing.get_context("fork").Process(target=work)
+    worker.start()
+    worker.join(120)
+    worker.kill()
+    assert worker.exitcode == 0
+
+
 def test_a_network_that_cannot_be_compiled_for_one_size_still_runs(tmp_path):
     """In bfloat16, OpenVINO has no kernel for the padded pooling of this dilated encoder."""
     file = write_model(tmp_path / "model", "pspnet")
@@ -100,10 +120,19 @@ def test_wrong_choices_are_named(file, choice, cause):
         cbsnet.load(file, **{choice: "int8"})
 
 
-@pytest.mark.parametrize("change", [{"overlap": 96}, {"tile": 0}, {"resize": 0}, {"untaught": ("rust",)}])
-def test_impossible_settings_in_a_file_are_refused(tmp_path, change):
+@pytest.mark.parametrize(
+    "change",
+    [
+        *({"overlap": 96}, {"tile": 1, "overlap": 0}, {"tile": 96.5}, {"overview": 0}),
+        *({"resize": 0}, {"resize": 100_000}),
+        *({"untaught": ("rust",)}, {"classes": ("background", "crack")}, {"classes": (0, 1, 2, 3)}),
+    ],
+)
+def test_impossible_settings_in_a_file_are_refused(file, tmp_path, change):
+    network, info = load_model(file)
+    save_model(tmp_path / "model", network, replace(info, **change))
     with pytest.raises(UserError, match="impossible"):
-        cbsnet.load(write_model(tmp_path / "model", **change))
+        cbsnet.load(tmp_path / "model")
 
 
 def test_cuda_graphs_feed_and_read_the_captured_tensors(file, monkeypatch):
