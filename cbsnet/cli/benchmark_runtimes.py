@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -41,14 +42,25 @@ def compare_runtimes(
             else _untrained(name, config, Path(scratch))
             for name, config in configs.items()
         ]
-        notes = [
-            f"{each.name} is as trained {training_of(runs[each.name][0])}, "
-            f"and scored on {len(each.test)} test photos."
-            if each.test
-            else f"{each.name} is untrained."
-            for each in contenders
+        trainings = [
+            f"{name} is as trained {training_of(runs[name][0])}."
+            if runs.get(name)
+            else f"{name} is untrained."
+            for name in configs
         ]
         measured, whole = _measured(contenders, setups, settings)
+    if whole:
+        whole = replace(whole, notes=[*whole.notes, *trainings])
+    notes = [
+        *trainings,
+        *(f"{each.name} is scored on {len(each.test)} test photos." for each in contenders if each.test),
+    ]
+    if any(setup.precision == "int8" for setup in setups):
+        notes += [
+            f"In int8, {each.name} keeps its sensitive layers in floats, which is slower."
+            for each in contenders
+            if each.int8.cautious
+        ]
 
     method = (
         f"{settings.images} tiles of {settings.size} × {settings.size} px, one at a time, on {_machine()}."

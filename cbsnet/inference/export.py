@@ -1,33 +1,92 @@
-"""Writing a network for other programs. The very bytes that are to be written are checked first."""
+"""A network as the bytes of a file for other programs, so that what is checked is what is written."""
 
 import io
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Protocol, Self
 from unittest.mock import patch
 
 import onnx
 import torch
 
+from cbsnet.data.sample import Photo
 from cbsnet.errors import UserError
 from cbsnet.files import atomic_path
-from cbsnet.inference.conversion import check, example_input, to_openvino
+from cbsnet.inference.conversion import example_input, to_openvino
 from cbsnet.inference.graphs import INPUT_NAME, Graph
 from cbsnet.inference.model_info import METADATA_KEY, ModelInfo
-from cbsnet.inference.onnx_files import parse_onnx
-from cbsnet.inference.openvino_files import Serialised, described, parse_openvino, weights_path
+from cbsnet.inference.onnx_files import from_onnx
+from cbsnet.inference.openvino_files import described, weights_path
+from cbsnet.inference.quantisation import quantised_onnx, quantised_openvino
+from cbsnet.inference.quiet_openvino import ov
 
 _OPSET = 17  # the first with layer normalisation
 
 
-def export_onnx(graph: Graph, info: ModelInfo, path: Path) -> float:
-    """Returns the difference from PyTorch, as `check` gives it."""
-    proto = _traced_onnx(graph)
-    onnx.helper.set_model_props(proto, {METADATA_KEY: info.to_json()})
-    content = proto.SerializeToString()
-    difference = check(parse_onnx(content, path)[0], graph)
+class Export(Protocol):
+    info: ModelInfo
+
+    def model(self) -> ov.Model: ...
+
+    def quantised(self, photos: Sequence[Photo], cautious: bool = False) -> Self: ...
+
+    def write(self, path: Path) -> None: ...
+
+
+class OnnxExport:
+    def __init__(self, proto: onnx.ModelProto, info: ModelInfo) -> None:
+        onnx.helper.set_model_props(proto, {METADATA_KEY: info.to_json()})
+        self.info, self._content = info, proto.SerializeToString()
+
+    @classmethod
+    def of(cls, graph: Graph, info: ModelInfo) -> Self:
+        return cls(_traced_onnx(graph), info)
+
+    def model(self) -> ov.Model:
+        return from_onnx(onnx.ModelProto.FromString(self._content))
+
+    def quantised(self, photos: Sequence[Photo], cautious: bool = False) -> Self:
+        return type(self)(
+            quantised_onnx(onnx.ModelProto.FromString(self._content), photos, cautious), self.info
+        )
+
+    def write(self, path: Path) -> None:
+        _write(path, self._content)
+
+
+class OpenVinoExport:
+    def __init__(self, model: ov.Model, info: ModelInfo) -> None:
+        self.info, self._files = info, described(model, info)
+
+    @classmethod
+    def of(cls, graph: Graph, info: ModelInfo) -> Self:
+        return cls(to_openvino(graph), info)
+
+    def model(self) -> ov.Model:
+        return self._files.model()
+
+    def quantised(self, photos: Sequence[Photo], cautious: bool = False) -> Self:
+        return type(self)(quantised_openvino(self.model(), photos, cautious), self.info)
+
+    def write(self, path: Path) -> None:
+        """Both files or neither. The small one is replaced first, for it is the easier to put back."""
+        earlier = path.read_bytes() if path.exists() else None
+        try:
+            with atomic_path(weights_path(path)) as weights:
+                weights.write_bytes(self._files.weights)
+                _write(path, self._files.layers)
+        except BaseException:
+            if earlier is None:
+                path.unlink(missing_ok=True)
+            else:
+                _write(path, earlier)
+            raise
+
+
+def _write(path: Path, content: bytes) -> None:
     with atomic_path(path) as partial:
         partial.write_bytes(content)
-    return difference
 
 
 def _traced_onnx(graph: Graph) -> onnx.ModelProto:
@@ -56,14 +115,3 @@ def _traced_onnx(graph: Graph) -> onnx.ModelProto:
         cause = str(error).partition(". ")[0][:200]
         raise UserError(f"ONNX cannot hold {type(graph.network).__name__} ({cause}).") from error
     return onnx.ModelProto.FromString(written.getvalue())
-
-
-def checked_openvino(graph: Graph, info: ModelInfo, path: Path) -> tuple[Serialised, float]:
-    files = described(to_openvino(graph), info)
-    return files, check(parse_openvino(files, path)[0], graph)
-
-
-def write_openvino(files: Serialised, path: Path) -> None:
-    with atomic_path(path) as layers, atomic_path(weights_path(path)) as weights:
-        layers.write_bytes(files.layers)
-        weights.write_bytes(files.weights)

@@ -19,8 +19,12 @@ def parse_onnx(content: bytes, path: Path) -> tuple[ov.Model, ModelInfo]:
     info = ModelInfo.from_json(metadata[METADATA_KEY], path)
     if _points_outside(proto):
         raise UserError(f"{path} takes weights from other files, which cbsnet's own exports never do.")
+    return from_onnx(proto), info
+
+
+def from_onnx(proto: onnx.ModelProto) -> ov.Model:
     frontend = ov.frontend.FrontEndManager().load_by_framework("onnx")
-    return frontend.convert(frontend.load(io.BytesIO(proto.SerializeToString()))), info
+    return frontend.convert(frontend.load(io.BytesIO(proto.SerializeToString())))
 
 
 def _points_outside(message: Message) -> bool:

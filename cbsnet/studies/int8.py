@@ -10,11 +10,10 @@ from cbsnet.data.crops import Crops, Pool
 from cbsnet.data.examples import read_example
 from cbsnet.data.overview import Overviews, crack_number
 from cbsnet.data.sample import Photo, Sample
+from cbsnet.inference.export import Export
 from cbsnet.inference.loading import in_openvino
 from cbsnet.inference.model_info import ModelInfo
 from cbsnet.inference.predictor import Predictor
-from cbsnet.inference.quantisation import quantised
-from cbsnet.inference.quiet_openvino import ov
 from cbsnet.training.semantic import SemanticEvaluator
 from solo.network import SIDE_MULTIPLE
 
@@ -24,7 +23,7 @@ _TOLERATED_LOSS = 0.25  # in points of validation mIoU: half the goal, as test p
 
 
 class Int8(NamedTuple):
-    model: ov.Model
+    export: Export
     cautious: bool  # sensitive layers were left in floats
 
 
@@ -46,16 +45,20 @@ def calibration_photos(pools: Sequence[Pool], info: ModelInfo) -> list[Photo]:
         return [crops[n].photo for n in range(CALIBRATION_PHOTOS)]
 
 
-def best_int8(model: ov.Model, info: ModelInfo, photos: Sequence[Photo], val: Sequence[Sample]) -> Int8:
+def best_int8(floats: Export, photos: Sequence[Photo], val: Sequence[Sample]) -> Int8:
     """All in int8 if that costs little, or else with sensitive layers in floats if that costs less."""
-    bold = quantised(model, photos)
-    reached, wanted = miou(in_openvino(bold, info), val), miou(in_openvino(model, info, "fp32"), val)
+    bold = floats.quantised(photos)
+    reached, wanted = export_miou(bold, val), export_miou(floats, val, "fp32")
     if reached is None or wanted is None or wanted - reached <= _TOLERATED_LOSS:
         return Int8(bold, cautious=False)
-    cautious = quantised(model, photos, cautious=True)
-    if (miou(in_openvino(cautious, info), val) or 0) > reached:
+    cautious = floats.quantised(photos, cautious=True)
+    if (export_miou(cautious, val) or 0) > reached:
         return Int8(cautious, cautious=True)
     return Int8(bold, cautious=False)
+
+
+def export_miou(export: Export, samples: Sequence[Sample], precision: str | None = None) -> float | None:
+    return miou(in_openvino(export.model(), export.info, precision), samples)
 
 
 def miou(predictor: Predictor, samples: Sequence[Sample]) -> float | None:

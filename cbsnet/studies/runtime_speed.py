@@ -17,17 +17,15 @@ from cbsnet.data.crops import Pool
 from cbsnet.data.drawn import drawn_set
 from cbsnet.data.sample import Photo, Sample
 from cbsnet.hardware import best_device, fastest_dtype, fastest_memory_format
-from cbsnet.inference.conversion import to_openvino
+from cbsnet.inference.export import OpenVinoExport
 from cbsnet.inference.graphs import SemanticGraph
 from cbsnet.inference.model_file import load_model
 from cbsnet.inference.model_info import ModelInfo, safetensors_info
 from cbsnet.inference.openvino_runtime import OpenVinoRuntime, has_precision
 from cbsnet.inference.predictor import Runtime, SemanticPredictor
-from cbsnet.inference.quantisation import quantised
-from cbsnet.inference.quiet_openvino import ov
 from cbsnet.inference.torch_runtime import DTYPES, CudaGraphRuntime, TorchRuntime
 from cbsnet.studies.fps import Timing, drawn_photos, timed
-from cbsnet.studies.int8 import best_int8, calibration_photos, miou
+from cbsnet.studies.int8 import Int8, best_int8, calibration_photos, miou
 
 _PATCH = 1000  # the side of the drawn photo that is repeated to fill a large one
 _LEAST_SECONDS = 3  # for which a whole photo is predicted again and again
@@ -100,9 +98,9 @@ class Contender:
         if setup == PLAIN:
             return TorchRuntime(self._plain())
         if setup.precision == "int8":
-            return OpenVinoRuntime(self._int8, one_size=one_size)
+            return OpenVinoRuntime(self.int8.export.model(), one_size=one_size)
         if setup.runtime == "openvino":
-            return OpenVinoRuntime(self._converted, setup.precision, one_size=one_size)
+            return OpenVinoRuntime(self._converted.model(), setup.precision, one_size=one_size)
         if setup.runtime == "cuda_graphs":
             return CudaGraphRuntime(self._on_device, DTYPES[setup.precision], one_size=one_size)
         return TorchRuntime(self._on_device, DTYPES[setup.precision])
@@ -125,15 +123,15 @@ class Contender:
         return SemanticGraph(*load_model(self.file)).to(device, memory_format=fastest_memory_format(device))  # type: ignore[call-overload]
 
     @cached_property
-    def _converted(self) -> ov.Model:
-        return to_openvino(SemanticGraph(*load_model(self.file)))
+    def _converted(self) -> OpenVinoExport:
+        return OpenVinoExport.of(SemanticGraph(*load_model(self.file)), self._info)
 
     @cached_property
-    def _int8(self) -> ov.Model:
+    def int8(self) -> Int8:
         photos = calibration_photos(self.train, self._info)
         if not self.val:
-            return quantised(self._converted, photos[:1])
-        return best_int8(self._converted, self._info, photos, self.val).model
+            return Int8(self._converted.quantised(photos[:1]), cautious=False)
+        return best_int8(self._converted, photos, self.val)
 
 
 def _large_photo(megapixels: float) -> Photo:

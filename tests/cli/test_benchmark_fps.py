@@ -1,4 +1,5 @@
 import csv
+import re
 import shutil
 
 import pytest
@@ -11,6 +12,7 @@ from cbsnet.cli.evaluate import evaluate
 from cbsnet.cli.main import app
 from cbsnet.cli.train import train
 from cbsnet.inference.model_file import load_model
+from cbsnet.studies.int8 import Int8
 from cbsnet.training.run_folder import read_json, write_json
 from tests.helpers import TINY_RUN
 from tests.model_files import write_model
@@ -93,10 +95,14 @@ def test_a_run_is_of_the_nearest_model_among_those_of_its_class(tmp_path, run):
     }
 
 
-def test_compares_runtimes_and_peers_on_tiles_and_on_a_whole_photo(tmp_path, run):
+def test_compares_runtimes_and_peers_on_tiles_and_on_a_whole_photo(tmp_path, run, monkeypatch):
     run = shutil.copytree(run, tmp_path / "run")
     write_model(run / "checkpoints" / "best.safetensors", resize=64, classes=load_model(run)[1].classes)
     models = ["models=cbsnet", "peers=sddnet", f"runs={run}"]
+    monkeypatch.setattr(
+        "cbsnet.studies.runtime_speed.best_int8",
+        lambda floats, photos, _: Int8(floats.quantised(photos[:4], cautious=True), cautious=True),
+    )
     result = benchmark(tmp_path, *models, "runtimes=openvino", "precisions=[fp32,int8]", "megapixels=0.01")
     assert result.exit_code == 0, result.output
     with (tmp_path / "table.csv").open(encoding="utf-8") as file:
@@ -117,7 +123,10 @@ def test_compares_runtimes_and_peers_on_tiles_and_on_a_whole_photo(tmp_path, run
     assert scored > 1
     assert float(rows["cbsnet", "openvino", "fp32"]["mIoU, %"]) == pytest.approx(scored, abs=0.1)
     assert rows["sddnet", "openvino", "fp32"]["mIoU, %"] == ""
-    assert "× sddnet in openvino" in (tmp_path / "table-photo.md").read_text(encoding="utf-8")
+    tiles, photo = ((tmp_path / name).read_text(encoding="utf-8") for name in ("table.md", "table-photo.md"))
+    assert re.findall(r"In int8, (\w+) keeps", tiles) == ["cbsnet"]
+    assert "× sddnet in openvino" in photo
+    assert "sddnet is untrained" in photo
     assert (tmp_path / "speed-accuracy.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -1,5 +1,6 @@
 import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -12,7 +13,9 @@ from cbsnet.cli.main import app
 from cbsnet.cli.train import train
 from cbsnet.data.readers.file_sample import FileSample
 from cbsnet.errors import UserError
+from cbsnet.inference.export import OnnxExport, OpenVinoExport
 from cbsnet.inference.model_file import load_model
+from cbsnet.inference.openvino_files import Serialised
 from cbsnet.models.cbsnet import CBSNet
 from cbsnet.studies import int8
 from cbsnet.training.run_folder import read_json
@@ -48,6 +51,36 @@ def test_an_export_carries_its_classes_and_gives_pytorchs_mask(folder, name):
     assert {1, 3} <= set(np.unique(model.predict(PHOTO))) <= {0, 1, 3}
     for photo in (PHOTO, PHOTO[:1, :1], PHOTO[:45, :77]):
         assert agreement(model.predict(photo), original.predict(photo)) > 0.999
+
+
+def test_the_bundled_model_is_the_default(exports, tmp_path, monkeypatch):
+    monkeypatch.setattr("cbsnet.cli.export.BUNDLED_MODEL", exports / "model.safetensors")
+    CliRunner().invoke(app, ["export", "--format", "onnx", "--out", str(tmp_path / "model.onnx")])
+    assert (tmp_path / "model.onnx").read_bytes() == (exports / "model.onnx").read_bytes()
+
+
+def test_the_weights_do_not_replace_the_model_itself(folder):
+    file = (folder / "model.safetensors").replace(folder / "model.bin")
+    assert "the model itself" in export(file, "openvino", folder / "model.xml").output
+
+
+@pytest.mark.parametrize("name", ["model.xml", "new.xml"])
+@pytest.mark.parametrize("failing", [".xml", ".bin"])
+def test_a_pair_of_files_is_written_whole_or_not_at_all(folder, monkeypatch, name, failing):
+    before, faults, rename = {path: path.read_bytes() for path in folder.iterdir()}, [failing], Path.replace
+    monkeypatch.setattr(
+        "cbsnet.inference.export.described", lambda *_: Serialised(b"other layers", b"other weights")
+    )
+
+    def rename_unless_locked(partial, target):
+        if target.suffix in faults:
+            raise PermissionError(faults.pop())
+        return rename(partial, target)
+
+    monkeypatch.setattr(Path, "replace", rename_unless_locked)
+    with pytest.raises(PermissionError):
+        OpenVinoExport(None, None).write(folder / name)
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
 def test_an_onnx_file_follows_the_standard(exports):
@@ -93,11 +126,13 @@ def test_an_export_that_fails_its_check_replaces_nothing(folder, monkeypatch, ki
         ("openvino", "", [], "such as model.xml"),
         ("openvino", "notes.xml", [], "would replace"),
         ("openvino", "new.xml", ["--int8"], "run's folder"),
-        ("onnx", "new.onnx", ["--int8"], "--format openvino"),
+        ("onnx", "notes.jpg", [], "would replace"),
+        ("openvino", "notes.jpg", [], "would replace"),
     ],
 )
 def test_wrong_usage_writes_nothing(folder, kind, out, options, cause):
-    (folder / "notes.bin").write_text("hours of work")
+    for name in ("notes.bin", "notes.jpg"):
+        (folder / name).write_text("hours of work")
     before = {path: path.read_bytes() for path in folder.iterdir()}
     result = export(folder / "model.safetensors", kind, folder / out, *options)
     assert (result.exit_code, cause in result.output) == (2, True)
@@ -116,7 +151,13 @@ def test_wrong_usage_writes_nothing(folder, kind, out, options, cause):
             "newer cbsnet",
         ),
         ("model.xml", lambda content: content[:-500], "damaged"),
-        ("model.xml", lambda content: content.replace(b"&quot;crack&quot;, ", b""), "do not fit"),
+        (
+            "model.xml",
+            lambda content: content.replace(b"&quot;crack&quot;, ", b"").replace(
+                b"classes&quot;: 4", b"classes&quot;: 3"
+            ),
+            "do not fit",
+        ),
         ("model.bin", lambda content: content[::-1], "not exported with"),
     ],
 )
@@ -146,22 +187,23 @@ def test_an_onnx_file_cannot_make_us_read_another(folder, monkeypatch, in_a_node
         cbsnet.load("model.onnx")
 
 
-def test_int8_calibrates_on_training_photos_and_reports_on_test_photos(tmp_path, monkeypatch):
-    root, run, out = write_drawn_folder(tmp_path / "set"), tmp_path / "run", tmp_path / "model.xml"
+@pytest.mark.parametrize(("kind", "writer"), [("openvino", OpenVinoExport), ("onnx", OnnxExport)])
+def test_int8_calibrates_on_training_photos_and_reports_on_test_photos(tmp_path, monkeypatch, kind, writer):
+    root, run, out = write_drawn_folder(tmp_path / "set"), tmp_path / "run", tmp_path / FILES[kind]
     train([*TINY_RUN, "trainer.max_steps=1", "data=folder", f"data.root={root}", f"run_dir={run}"])
     write_model(run / "checkpoints" / "best.safetensors", resize=64, classes=load_model(run)[1].classes)
     moved = root.rename(tmp_path / "moved")
-    assert "--data" in export(run, "openvino", out, "--int8").output
+    assert "--data" in export(run, kind, out, "--int8").output
 
-    read, calibrated, photo_of, quantised = [], set(), FileSample.photo, int8.quantised
+    read, calibrated, photo_of, quantised = [], set(), FileSample.photo, writer.quantised
     monkeypatch.setattr(FileSample, "photo", lambda sample: read.append(sample.name) or photo_of(sample))
     monkeypatch.setattr(
-        int8,
+        writer,
         "quantised",
         lambda *given, **how: calibrated.update(() if how else read) or quantised(*given, **how),
     )
     monkeypatch.setattr(int8, "_TOLERATED_LOSS", -100)  # so that the cautious way is tried too
-    result = export(run, "openvino", out, "--int8", "--data", str(moved))
+    result = export(run, kind, out, "--int8", "--data", str(moved))
     assert calibrated == read_json(run / "split.json")["train"].keys()
 
     model = cbsnet.load(out)

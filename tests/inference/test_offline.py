@@ -29,7 +29,7 @@ import cbsnet, numpy, sys
 from cbsnet.cli.main import app
 
 cbsnet.load("run").predict(numpy.zeros((40, 50, 3), "uint8"))
-for options in ("onnx --out model.onnx", "openvino --int8 --out model.xml"):
+for options in ("onnx --int8 --out model.onnx", "openvino --int8 --out model.xml"):
     app(["export", "run", "--format", *options.split()], standalone_mode=False)
 assert "nncf" in sys.modules and not sys.modules["openvino_telemetry"] and "onnxruntime" not in sys.modules
 """
@@ -39,6 +39,14 @@ import cbsnet, numpy, sys
 for model in sys.argv[1:]:
     assert cbsnet.load(model).predict(numpy.zeros((40, 50, 3), "uint8")).shape == (40, 50)
     assert "torch" not in sys.modules, model
+"""
+INSPECT = """
+from cbsnet.cli.main import app
+from cbsnet.data.drawn import drawn_set
+from PIL import Image
+
+Image.fromarray(drawn_set(count=1, size=128, seed=0).samples[0].photo()).save("wall.jpg")
+app("inspect wall.jpg --mm-per-px 0.2 --out survey".split(), standalone_mode=False)
 """
 
 
@@ -77,3 +85,8 @@ def test_nothing_connects_and_what_is_converted_needs_no_torch(python, tmp_path)
     train([*TINY_RUN, "trainer.max_steps=1", "data.count=10", "data.size=64", f"run_dir={tmp_path / 'run'}"])
     assert python(EXPORT) == ""
     assert python(PREDICT, "model.onnx", "model.xml", *([] if has_gpu() else ["run"])) == ""
+
+
+def test_a_first_inspect_with_the_bundled_model_connects_to_nothing(python, tmp_path):
+    assert python(INSPECT) == ""
+    assert all((tmp_path / "survey" / name).exists() for name in ("report.html", "dxf/wall.dxf"))
