@@ -58,6 +58,27 @@ def save_labelled(folder, stem, shapes, seed=0):
     return save_labelme(folder / f"{stem}.json", shapes)
 
 
+def damaged(document, rng):
+    """A JSON file that is cut off, has one wrong byte, or has lost or changed one value."""
+    content = json.dumps(document).encode()
+    if (chance := rng.random()) < 0.2:
+        place = rng.integers(len(content))
+        return content[:place] + (bytes([rng.integers(256)]) + content[place + 1 :]) * (chance < 0.1)
+    document = json.loads(content)
+    places, parents = [], [document]
+    for parent in parents:
+        keys = list(parent) if isinstance(parent, dict) else range(min(len(parent), 3))
+        places += [(parent, key) for key in keys]
+        parents += [parent[key] for key in keys if isinstance(parent[key], dict | list)]
+    parent, key = places[rng.integers(len(places))]
+    values = [None, "", "x", -1, 0, 1.5, 9e5, 1e300, float("nan"), True, [], [[]], [1], {}]
+    if rng.random() < 0.2:
+        del parent[key]
+    else:
+        parent[key] = values[rng.integers(len(values))]
+    return json.dumps(document).encode()
+
+
 def painted(*boxes, size=(HEIGHT, WIDTH)):
     """A mask of (value, top, left, bottom, right) boxes, later ones on top."""
     mask = np.zeros(size, np.uint8)

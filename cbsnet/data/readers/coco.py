@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from cbsnet.data.readers import naming
 from cbsnet.data.readers.folder import Folder
 from cbsnet.data.readers.outlines import Skipped, add_drawing, too_short
-from cbsnet.data.readers.reading import Reading, Settings, as_label, parsing, read_text
+from cbsnet.data.readers.reading import Reading, Settings, as_label, parsing, read_text, within_limit
 from cbsnet.data.readers.shapes import CocoPolygon, RunLengths, Shape, as_points, bounds_of
 
 
@@ -20,7 +20,7 @@ def read_coco(folder: Folder, settings: Settings) -> Reading:
     reading = Reading(folder, "COCO")
     for file in folder.files(".json"):
         with reading.noting_errors(), parsing(file):
-            content = file.read_bytes()
+            content = within_limit(file).read_bytes()
             if content and b'"images"' not in content and b'"annotations"' not in content:
                 continue
             document = json.loads(read_text(file))

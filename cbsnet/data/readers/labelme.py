@@ -17,10 +17,17 @@ from cbsnet.data.images import IMAGE_SUFFIXES, BadFile, open_image
 from cbsnet.data.readers import stamp
 from cbsnet.data.readers.folder import Folder
 from cbsnet.data.readers.outlines import Skipped, add_drawing, polygon
-from cbsnet.data.readers.reading import PhotoFile, Reading, Settings, as_label, parsing, read_text
+from cbsnet.data.readers.reading import (
+    PhotoFile,
+    Reading,
+    Settings,
+    as_label,
+    parsing,
+    read_text,
+    within_limit,
+)
 from cbsnet.data.readers.shapes import Bitmap, Figure, Shape, as_points, bounds_of
 
-MAX_BYTES = 500_000_000  # of a file, which may have its photo embedded
 _POLYGONS = ("polygon", "rotation", "oriented_rectangle", "quadrilateral")
 _DACL10K_OTHERS = (
     "Bearing Cavity Drainage EJoint Efflorescence Graffiti Hollowareas JTape PEquipment Restformwork "
@@ -52,7 +59,8 @@ def read_labelme(folder: Folder, settings: Settings) -> Reading:
 
 def _load(file: Path, reading: Reading) -> dict | None:
     """A JSON file that is not named for a photo is parsed only if it mentions shapes."""
-    if reading.folder.key(file) not in reading.folder.photos_by_key and b'"shapes"' not in file.read_bytes():
+    is_named = reading.folder.key(file) in reading.folder.photos_by_key
+    if not is_named and b'"shapes"' not in within_limit(file).read_bytes():
         return None
     try:
         document = read_document(file)
@@ -64,8 +72,6 @@ def _load(file: Path, reading: Reading) -> dict | None:
 
 def read_document(file: Path) -> Any:
     with parsing(file):
-        if file.stat().st_size > MAX_BYTES:
-            raise BadFile(file, f"is over the limit of {MAX_BYTES // 1_000_000} MB for a Labelme file")
         return json.loads(read_text(file))
 
 

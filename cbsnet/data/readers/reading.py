@@ -18,6 +18,7 @@ from cbsnet.data.images import BadFile, open_image, orientation, turned_size
 from cbsnet.data.readers.folder import Folder
 from cbsnet.data.sample import Instance, Mask, Part, Problem
 
+MAX_BYTES = 500_000_000  # of a label file or a table; Labelme may embed its photo
 _END_MARKS = {"JPEG": b"\xff\xd9", "MPO": b"\xff\xd9", "PNG": b"IEND"}
 _TAIL = 4096  # bytes; cameras add a few of their own after the mark
 
@@ -133,9 +134,15 @@ def as_label(name: object) -> str:
     return sys.intern(str(name))
 
 
+def within_limit(path: Path) -> Path:
+    if path.stat().st_size > MAX_BYTES:
+        raise BadFile(path, f"is over the limit of {MAX_BYTES // 1_000_000} MB for a text file")
+    return path
+
+
 def read_text(path: Path) -> str:
     with parsing(path):
-        return path.read_text(encoding="utf-8-sig")
+        return within_limit(path).read_text(encoding="utf-8-sig")
 
 
 @contextmanager
