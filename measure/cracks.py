@@ -15,10 +15,11 @@ from measure.regions import Canvas, Region, find_regions
 from measure.results import Branch, Crack
 from measure.scale import Scale, as_scale
 from measure.shape import DEFAULT_AXIS, classify, direction
-from measure.widths import steady
+from measure.widths import steady, widest_stretch
 
 METHODS = ("normals", "paper")
 _MASK_UNCERTAINTY = 1.0  # px: each of the two edges is rounded to a pixel
+_SPOT = 3  # mean widths; a 95% width above that may be a pore's, on a short crack
 
 
 def measure_cracks(
@@ -115,9 +116,9 @@ def _sizes(branches: list[Branch], scale: Scale | None, source: str, note: str) 
     widest = np.flatnonzero(widths >= widths.max() * (1 - 1e-9))
     place = widest[len(widest) // 2]
     uncertainty = _uncertainty(float(widths_px[place]), source, note)
-    sizes = _statistics(lines, widths_px, "px") | {"width_uncertainty_px": uncertainty}
+    sizes = _statistics(branches, lines, "px") | {"width_uncertainty_px": uncertainty}
     if scale:
-        sizes |= _statistics([scale.to_surface(line) for line in lines], widths, "mm")
+        sizes |= _statistics(branches, [scale.to_surface(line) for line in lines], "mm")
         sizes["width_uncertainty_mm"] = float(uncertainty * widths[place] / max(widths_px[place], 1e-9))
     return sizes | {"max_width_at": tuple(np.concatenate(lines)[place].tolist())}
 
@@ -129,13 +130,23 @@ def _uncertainty(width_px: float, source: str, note: str) -> float:
     return max(_MASK_UNCERTAINTY, width_px if note else 0)
 
 
-def _statistics(lines: list[Floats], widths: Floats, unit: str) -> dict[str, Any]:
+def _statistics(branches: list[Branch], lines: list[Floats], unit: str) -> dict[str, Any]:
+    """`lines` are the branches' points in that unit."""
+    by_branch = [getattr(branch, f"widths_{unit}") for branch in branches]
+    widths = np.concatenate(by_branch)
     shares = np.concatenate([np.convolve(norms(line[1:] - line[:-1]), (0.5, 0.5)) for line in lines])
     order = widths.argsort()
     covered = shares[order].cumsum()
+    median, p95 = widths[order[covered.searchsorted(np.array([0.5, 0.95]) * covered[-1])]].tolist()
+    mean = float(shares @ widths / shares.sum())
+    stretch = max(
+        widest_stretch(branch.along_px, branch.widths_px, own)
+        for branch, own in zip(branches, by_branch, strict=True)
+    )
     return {
         f"length_{unit}": float(shares.sum()),
-        f"mean_width_{unit}": float(shares @ widths / shares.sum()),
+        f"mean_width_{unit}": mean,
         f"max_width_{unit}": float(widths.max()),
-        f"p95_width_{unit}": float(widths[order[covered.searchsorted(0.95 * covered[-1])]]),
+        f"p95_width_{unit}": p95,
+        f"sustained_width_{unit}": max(stretch, p95 if p95 <= _SPOT * mean else median),
     }

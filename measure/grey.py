@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import median_filter, uniform_filter1d
 
-from measure.curves import Floats, across, normals, sample
+from measure.curves import Floats, across, normals, resample, sample
 
 DARKNESS = 0.85  # the share of the concrete's brightness that is missing inside a crack
 UNCERTAINTY = (0.4, 0.2)  # px, and share of the width: holds 95% of widths gauged on site
@@ -24,6 +24,8 @@ _AVERAGED = 5  # neighbouring profiles
 _FLANK = 5  # px of concrete on each side that give its brightness
 _SKIRT = (1.5, 5)  # px of blur beyond the half-depth points, at least and at most
 _LEAST_CONTRAST = 0.03
+_GAPING = 16  # px; the profiles across a line's mask may not reach the sides of a wider crack
+_GAP_LEVEL = 0.65  # of the concrete's brightness, at most, in such a crack
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,18 @@ def read_widths(grey: NDArray, centres: Floats, mask_widths: Floats) -> Reading:
     mean, grain = relative.mean(axis=0), np.median(relative.std(axis=0)) / np.sqrt(len(centres) / _AVERAGED)
     widths = _dip_widths(profiles, lowest, surroundings)
     return Reading(widths, _hollow(mean)[columns].max(), _hollow(-mean)[columns].max(), grain)
+
+
+def gaping_spans(grey: NDArray, line: Floats) -> Floats:
+    """Pairs of points on the two sides of a crack, wherever it gapes around a line that was drawn in it."""
+    centres, reach = resample(line), WIDEST_MASK // 2
+    within = ((centres >= 0) & (centres < grey.shape[::-1])).all(axis=1)
+    places = across(centres[within], normals(centres)[within], np.arange(-reach, reach + 1))
+    profiles = sample(grey, places)
+    concrete = np.minimum(*(np.median(side, axis=1) for side in (profiles[:, :10], profiles[:, -10:])))
+    run = _run(profiles < _GAP_LEVEL * concrete[:, None], np.full((len(places), 1), reach))
+    ends = median_filter(np.hstack(run), (2 * _GAPING + 1, 1), mode="nearest")
+    return np.take_along_axis(places, ends[..., None], axis=1)[ends[:, 1] - ends[:, 0] >= _GAPING]
 
 
 def _hollow(profiles: Floats) -> Floats:

@@ -46,11 +46,13 @@ class Crack(Defect):
     mean_width_px: float
     max_width_px: float
     p95_width_px: float
+    sustained_width_px: float  # the greatest width, leaving out short spots such as pores
     width_uncertainty_px: float  # ± at 95%, of the width at the widest place
     length_mm: float | None = None
     mean_width_mm: float | None = None
     max_width_mm: float | None = None
     p95_width_mm: float | None = None
+    sustained_width_mm: float | None = None
     width_uncertainty_mm: float | None = None
     max_width_at: tuple[float, float]
     width_source: str  # "photo" or "mask"

@@ -1,4 +1,4 @@
-"""Widths along a branch, freed of noise."""
+"""Widths along a branch, freed of noise and of short wide spots."""
 
 import numpy as np
 from scipy.ndimage import median_filter
@@ -7,6 +7,7 @@ from measure.curves import Floats, smooth
 
 _TREND, _DETAIL = 12.0, 1.5  # smoothing scales in px
 _ROUNDING = 0.6  # px by which the pixel grid alone makes a smoothed width stray
+_STRETCH = (40, 5)  # the least length of a stretch that is no pore or chipped edge: in px, and in its widths
 
 
 def steady(widths: Floats) -> Floats:
@@ -20,3 +21,11 @@ def steady(widths: Floats) -> Floats:
     trend = smooth(widths, _TREND)
     real = np.clip(abs(detail - trend) / _ROUNDING - 1, 0, 1)
     return np.clip(trend + real * (detail - trend), widths.min(), widths.max())
+
+
+def widest_stretch(along_px: Floats, widths_px: Floats, widths: Floats) -> float:
+    """The greatest of `widths`, in any unit, that a branch keeps over a stretch. 0 if it is too short."""
+    lengths = np.maximum(_STRETCH[0], _STRETCH[1] * widths_px)
+    ends = along_px.searchsorted(along_px[:, None] + lengths[:, None] * (-0.5, 0.5))
+    kept = np.minimum.reduceat(np.append(widths, 0), ends.ravel())[::2]
+    return float(kept[lengths <= along_px[-1]].max(initial=0))

@@ -9,7 +9,6 @@ from cbsnet.inspection.rules import ClassRule, Rules
 from measure import grey
 
 GRADE_COLUMNS = ("grade", "borderline", "grade_at_best", "grade_at_worst", "grade_note")
-_SPOT_WIDTH, _SPOT_LENGTH = 3, 5  # a spot is over 3 mean widths wide, and under 5 of its own widths long
 _DIGITS = 9  # of a size in mm, so that 3 px of 0.1 mm do not exceed a limit of 0.3 mm
 
 
@@ -54,18 +53,14 @@ def _width_grade(row: Mapping[str, Any], rule: ClassRule, width: float) -> Grade
         _grade_of(each, rule) for each in (width, width - margin, width + margin, row["max_width_mm"])
     )
     if has_unread_width(row):
-        return _between(rule.grades[0], name, f"The width is its mask's, so only an upper bound. {rule.note}")
-    if rule.size == "p95_width" and is_widened_by_spot(row) and _grade_of(row["mean_width_mm"], rule) != name:
-        least = _grade_of(row["mean_width_mm"] - width_margin(row, "mean_width", "mm"), rule)
-        return _between(least, worst, f"The width is that of one short spot, perhaps a pore. {rule.note}")
+        best, note = rule.grades[0], f"The width is its mask's, so only an upper bound. {rule.note}"
+        return Grade(name if name == best else "", best, name, note.strip())
+    if rule.size == "sustained_width":  # a spot that is so much of a short crack may well be no pore
+        worst = _grade_of(max(width + margin, row["p95_width_mm"]), rule)
     if widest == name:
         return Grade(name, best, worst, rule.note)
     note = f"{widest} at its widest place, unless that is a pore or a chipped edge. {rule.note}"
     return Grade(name, best, worst, note.strip(), at_widest=widest)
-
-
-def _between(best: str, worst: str, note: str) -> Grade:
-    return Grade(best if best == worst else "", best, worst, note.strip())
 
 
 def width_margin(row: Mapping[str, Any], width: str, unit: str) -> float:
@@ -77,15 +72,6 @@ def width_margin(row: Mapping[str, Any], width: str, unit: str) -> float:
 def has_unread_width(row: Mapping[str, Any]) -> bool:
     """Whether it is a crack with only its mask's width. A mask is several pixels wider than a hairline."""
     return row["class"] == "crack" and row["width_source"] == "mask"
-
-
-def is_widened_by_spot(row: Mapping[str, Any]) -> bool:
-    """Whether a crack is so short that one pore can make up its widest 5%, and is far narrower elsewhere."""
-    if row["width_source"] != "photo":
-        return False
-    return row["p95_width_px"] > max(
-        _SPOT_WIDTH * row["mean_width_px"], 0.05 * row["length_px"] / _SPOT_LENGTH
-    )
 
 
 def _grade_of(size_mm: float, rule: ClassRule) -> str:

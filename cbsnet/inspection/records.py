@@ -13,7 +13,15 @@ from measure import Crack, Scale
 
 Row = dict[str, str | int | float | None]
 
-_SIZES = ("length", "mean_width", "max_width", "p95_width", "width_uncertainty", "diameter")
+_SIZES = (
+    "length",
+    "mean_width",
+    "max_width",
+    "p95_width",
+    "sustained_width",
+    "width_uncertainty",
+    "diameter",
+)
 COLUMNS = (
     *("image", "id", "class", "type"),
     *(f"{size}_px" for size in _SIZES),

@@ -33,7 +33,6 @@ class PhotoFacts:
     corrected: bool = False  # the defects come from labels that a person corrected
     position: tuple[float, float] | None = None  # latitude and longitude; every output shows it, if given
     taken: str = ""  # the camera's date and time, as 2026-05-31 14:07:00
-    key: str = ""  # for the survey to tell whether a stored result still holds
 
 
 @dataclass(frozen=True)
@@ -93,5 +92,6 @@ def _photo_facts(stored: Mapping[str, Any]) -> PhotoFacts:
 
 
 def _row(defect: Mapping[str, Any]) -> Row:
-    """The file lists the branches that a row only counts."""
-    return {column: defect[column] for column in COLUMNS} | {"branches": len(defect["branches"]) or None}
+    """The file lists the branches that a row only counts. Early files have no sustained width."""
+    stored = {f"sustained_width_{unit}": defect[f"p95_width_{unit}"] for unit in ("px", "mm")} | dict(defect)
+    return {column: stored[column] for column in COLUMNS} | {"branches": len(defect["branches"]) or None}

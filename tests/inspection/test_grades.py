@@ -1,12 +1,15 @@
+import cv2
 import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from cbsnet.cli.main import app
 from cbsnet.errors import UserError
+from cbsnet.inspection.defects import measure_defects
 from cbsnet.inspection.grades import GRADE_COLUMNS, grade, graded
-from cbsnet.inspection.records import COLUMNS
+from cbsnet.inspection.records import COLUMNS, defect_row
 from cbsnet.inspection.rules import BUILT_IN, load_rules
+from measure import Scale
 
 REINFORCED = load_rules()
 TEXT = BUILT_IN["aashto-reinforced"].read_text()
@@ -16,8 +19,8 @@ def row(kind, **values):
     return dict.fromkeys(COLUMNS) | {"class": kind, "area_mm2": 1.0} | values
 
 
-def crack(width, *, mean=None, widest=None, length=500, mm_per_px=0.01, source="photo"):
-    sizes = {"p95_width": width, "mean_width": mean or width, "max_width": widest or width, "length": length}
+def crack(width, *, widest=None, mm_per_px=0.01, source="photo"):
+    sizes = {"sustained_width": width, "p95_width": width, "max_width": widest or width}
     sizes["width_uncertainty"] = 0.4 * mm_per_px + 0.2 * sizes["max_width"]
     units = {"mm": 1, "px": mm_per_px}
     values = {f"{name}_{unit}": mm / per for name, mm in sizes.items() for unit, per in units.items()}
@@ -64,14 +67,40 @@ def test_a_width_from_the_mask_is_only_an_upper_bound():
     assert span(grade(crack(0.29, source="mask"), REINFORCED)) == ("CS1", "CS1", "CS1")
 
 
-def test_a_pore_does_not_set_the_grade_but_is_named():
-    long = grade(crack(0.2, widest=3), REINFORCED)
-    assert span(long) == ("CS1", "CS1", "CS1")
-    assert long.note.startswith("CS3 at its widest place")
-    assert span(grade(crack(3, mean=0.25, length=40), REINFORCED)) == ("CS1", "", "CS3")
-    # Neither a long wide stretch nor a crack that is wide apart from its spot loses its grade.
-    assert grade(crack(3, mean=0.25, length=1000), REINFORCED).name == "CS3"
-    assert grade(crack(9, mean=2, length=100), REINFORCED).name == "CS3"
+def photographed(widths_mm):
+    """The row of a blurred crack at 0.1 mm per pixel, with one width for each pixel and too wide a mask."""
+    widths, scale = np.pad(np.asarray(widths_mm) * 10, 30), Scale.uniform(0.1)
+    cover = np.clip(widths / 2 + 0.5 - abs(np.arange(100)[:, None] - 50.3), 0, np.minimum(widths, 1))
+    photo = cv2.GaussianBlur(170 * (1 - 0.85 * cover), (0, 0), 0.8)
+    photo += np.random.default_rng(0).normal(0, 3, cover.shape)
+    mask = cv2.dilate((cover > 0).view(np.uint8), None)
+    (finding,) = measure_defects(mask, ("background", "crack"), photo, scale)
+    return defect_row("a", finding, scale)
+
+
+@pytest.mark.parametrize(
+    ("widths_mm", "gauged", "grades"),
+    [
+        ([0.15] * 400, 0.15, ("CS1", "CS1", "CS1")),
+        ([0.33] * 400, 0.33, ("CS1", "CS2", "CS2")),
+        ([0.7] * 400, 0.7, ("CS2", "CS2", "CS2")),
+        ([2] * 400, 2, ("CS3", "CS3", "CS3")),
+        (np.linspace(0.05, 1.5, 300), 1.5, ("CS2", "CS3", "CS3")),
+        (np.linspace(0.05, 0.36, 1500), 0.36, ("CS1", "CS2", "CS2")),
+        ([0.1] * 1500 + [2] * 120 + [0.1] * 1500, 2, ("CS3", "CS3", "CS3")),  # under 5% of its length
+    ],
+)
+def test_a_crack_is_graded_where_it_would_be_gauged(widths_mm, gauged, grades):
+    found = photographed(widths_mm)
+    assert found["sustained_width_mm"] == pytest.approx(gauged, rel=0.08)
+    assert span(grade(found, REINFORCED)) == grades
+
+
+@pytest.mark.parametrize(("length", "at_worst"), [(400, "CS1"), (80, "CS3")])
+def test_a_pore_does_not_set_the_grade_but_is_named(length, at_worst):
+    found = grade(photographed([0.1] * length + [1.6] * 18 + [0.1] * length), REINFORCED)
+    assert span(found) == ("CS1", "CS1", at_worst)
+    assert found.note.startswith("CS3 at its widest place")
 
 
 def test_grades_never_improve_as_a_crack_widens():
@@ -141,7 +170,7 @@ def test_the_command_copies_rules_and_spares_a_changed_copy(tmp_path):
     copy = tmp_path / "mine.ini"
     command = ["rules", "aashto-prestressed", "--out", str(copy)]
     assert "CS1 under 0.004 in (0.1016 mm)" in CliRunner().invoke(app, command).output
-    copy.write_text(changed := copy.read_text().replace("size = p95_width", "size = max_width"))
+    copy.write_text(changed := copy.read_text().replace("size = sustained_width", "size = max_width"))
     assert grade(crack(0.05, widest=3), load_rules(str(copy))).name == "CS3"
     assert CliRunner().invoke(app, command).exit_code == 2
     assert copy.read_text() == changed

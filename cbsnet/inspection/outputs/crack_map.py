@@ -70,7 +70,9 @@ def _draw(
     if isinstance(shape, Crack):
         lines, place = shape.centreline, np.array(shape.max_width_at)
         label = f"L {size_text(row, 'length')}"
-        label += f", W95 {size_text(row, 'p95_width').replace('≤', '<=')}" * (finding.class_name == "crack")
+        label += f", W {size_text(row, 'sustained_width').replace('≤', '<=')}" * (
+            finding.class_name == "crack"
+        )
     else:
         lines, place, label = shape.outline, shape.outline[0].mean(axis=0), f"D {size_text(row, 'diameter')}"
     layer, closed = _layer(drawing, finding.class_name, "DEFECT"), not isinstance(shape, Crack)

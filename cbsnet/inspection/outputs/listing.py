@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from cbsnet.inspection.grades import Grade, grade, has_unread_width, is_widened_by_spot
+from cbsnet.inspection.grades import Grade, grade, has_unread_width
 from cbsnet.inspection.outputs import wording
 from cbsnet.inspection.outputs.profiles import Profile, width_profile
 from cbsnet.inspection.results import PhotoFacts, PhotoResult
@@ -51,7 +51,7 @@ def list_defects(results: Iterable[PhotoResult], rules: Rules) -> Listing:
 def stated_width(rules: Rules) -> str:
     """The width by which cracks are shown and ranked: the graded one."""
     rule = rules.for_class("crack")
-    return rule.size if rule and "width" in rule.size else "p95_width"
+    return rule.size if rule and "width" in rule.size else "sustained_width"
 
 
 def _worst_first(entries: Iterable[Entry]) -> list[Entry]:
@@ -64,7 +64,7 @@ def _rank(row: Mapping[str, Any], found: Grade, rules: Rules) -> tuple[float, ..
     faint = has_unread_width(row) and not gaping
     name = found.at_worst if gaping else found.name
     if row["class"] == "crack" and not faint:
-        size = wording.size(row, "mean_width" if is_widened_by_spot(row) else stated_width(rules))
+        size = wording.size(row, stated_width(rules))
     else:
         size = wording.size(row, "length") or wording.size(row, "diameter")
     level = rules.grades.index(name) if name else _UNSETTLED

@@ -17,10 +17,7 @@ from cbsnet.inspection.results import PhotoFacts, PhotoResult, read_result, writ
 def write_photo_outputs(
     out: Path, facts: PhotoFacts, photo: Photo, findings: Sequence[Finding]
 ) -> PhotoResult:
-    """Write a photo's pictures, its crack map if it has a scale, and its JSON. Threads may call it at once.
-
-    The JSON is removed first and written last, so a photo that has one has all its files.
-    """
+    """Write a photo's pictures, its crack map if it has a scale, and its JSON. It is thread-safe."""
     rows = [defect_row(facts.name, finding, facts.scale) for finding in findings]
     remove_photo_outputs(out, facts.stem)
     write_pictures(out / places.picture_folder(facts.stem), photo, findings, rows)

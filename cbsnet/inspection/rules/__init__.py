@@ -16,7 +16,7 @@ from cbsnet.errors import UserError
 
 DEFAULT_RULES = "aashto-reinforced"
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.ini"))}
-SIZES = ("max_width", "p95_width", "mean_width", "length", "diameter")
+SIZES = ("sustained_width", "max_width", "p95_width", "mean_width", "length", "diameter")
 
 _MM_IN_UNIT = {"mm": Decimal(1), "cm": Decimal(10), "in": Decimal("25.4")}
 _NUMBER = r"(\d*[.,]?\d+)"

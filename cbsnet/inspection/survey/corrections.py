@@ -4,18 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
+import numpy as np
+
 from cbsnet.data.classes import Numbering, number_classes
 from cbsnet.data.images import BadFile, find_files, turned
 from cbsnet.data.readers import labelme, stamp
 from cbsnet.data.readers.drawing import Drawing
 from cbsnet.data.readers.outlines import Skipped
 from cbsnet.data.readers.reading import PhotoFile, parsing
-from cbsnet.data.readers.shapes import Shape
-from cbsnet.data.sample import DEFAULT_CLASSES, IGNORE, Mask
+from cbsnet.data.readers.shapes import Figure, Shape
+from cbsnet.data.sample import DEFAULT_CLASSES, IGNORE, Mask, Photo
 from cbsnet.inspection.survey.folder import SurveyFolder
 from cbsnet.inspection.survey.photos import SurveyPhoto
+from measure import grey
 
 _LINE_WIDTH = 3  # px, as in training
+_TURNS_BACK = {6: 8, 8: 6}  # the other EXIF orientations undo themselves
 
 
 @dataclass(frozen=True)
@@ -73,20 +78,37 @@ class Corrections:
             raise BadFile(own, stamp.OTHER_PHOTO)
         return None
 
-    def mask(self, file: Path, photo: Path) -> Mask:
-        stored = PhotoFile.at(photo)
+    def mask(self, file: Path, path: Path, photo: Photo) -> Mask:
+        stored = PhotoFile.at(path)
         with parsing(file):
             document = labelme.read_document(file)
-            shapes = labelme.read_shapes(file, document, _LINE_WIDTH).values()
+            read = labelme.read_shapes(file, document, _LINE_WIDTH).values()
+            shapes = tuple(each for each in read if isinstance(each, Shape))
             size = labelme.frame(document, stored, shapes)
             if size not in (stored.size, stored.stored_size):
                 sizes = f"is {size[1]}×{size[0]} but the photo is {stored.size[1]}×{stored.size[0]}"
                 raise BadFile(file, f"the image that it labels {sizes}")
-            mask = Drawing(size, tuple(each for each in shapes if isinstance(each, Shape))).mask(
-                self.numbering
-            )
+            mask = Drawing(size, shapes).mask(self.numbering)
+        turn = 1 if size == stored.size else stored.orientation
+        self._widen_lines(mask, shapes, turned(photo, _TURNS_BACK.get(turn, turn)))
         mask[mask == IGNORE] = 0
-        return mask if size == stored.size else turned(mask, stored.orientation)
+        return turned(mask, turn)
+
+    def _widen_lines(self, mask: Mask, shapes: Sequence[Shape], photo: Photo) -> None:
+        """A thin line in a gaping crack would be measured as a hairline."""
+        lines = [
+            (shape.points, number)
+            for shape in shapes
+            if isinstance(shape, Figure) and shape.kind == "line"
+            if (number := self.numbering.numbers[shape.label]) != IGNORE
+            if self.numbering.classes[number] == "crack"
+        ]
+        if lines:
+            levels, gaps = grey.to_grey(photo), np.zeros_like(mask)
+            for points, number in lines:
+                spans = grey.gaping_spans(levels, points.astype(float))
+                cv2.polylines(gaps, list(spans.round().astype(np.int32)), False, number, 2)
+            np.copyto(mask, gaps, where=mask == 0)
 
 
 def _numbering(labels: set[str], classes: Sequence[str]) -> Numbering:

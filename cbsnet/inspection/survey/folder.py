@@ -2,17 +2,19 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from cbsnet.data.images import find_files
+from cbsnet.data.images import BadFile, find_files
 from cbsnet.data.readers.naming import normal
 from cbsnet.data.readers.reading import parsing, read_text
+from cbsnet.data.readers.stamp import file_digest
 from cbsnet.errors import UserError
 from cbsnet.files import remove_partial_files, write_text
 from cbsnet.inspection.outputs import places
+from cbsnet.inspection.survey.keys import key_of
 
 FORMAT = 1
 TABLE, MASKS, LABELME, _STATE = "defects.csv", "masks", "labelme", ".survey"
@@ -33,7 +35,7 @@ class SurveyFolder:
         self.path, self.table, self.labelme = path, path / TABLE, path / LABELME
         self.predictions = path / _STATE / "predictions"
         self._format_file = path / _STATE / "survey.json"
-        self._begun = path / _STATE / "begun"  # an empty file for each photo that may have outputs
+        self._begun = path / _STATE / "begun"  # a file for each photo that may have outputs
 
     def mask_file(self, stem: str) -> Path:
         return self.path / MASKS / f"{stem}.png"
@@ -85,7 +87,21 @@ class SurveyFolder:
         for name in (places.REPORT, places.WORKBOOK, TABLE):
             (self.path / name).unlink(missing_ok=True)
         self._mark(stem).parent.mkdir(parents=True, exist_ok=True)
-        self._mark(stem).touch()
+        self._mark(stem).write_bytes(b"")
+
+    def finish(self, stem: str, key: str) -> None:
+        """Call once all of a photo's files are written. `key` stands for what they were made from."""
+        self._mark(stem).write_bytes(self._seal(stem, key))
+
+    def is_finished(self, stem: str, key: str) -> bool:
+        """Not if its result or its mask has been changed since, as the two must agree."""
+        with suppress(BadFile, FileNotFoundError):
+            return self._mark(stem).read_bytes() == self._seal(stem, key)
+        return False
+
+    def _seal(self, stem: str, key: str) -> bytes:
+        files = self.path / places.result_file(stem), self.mask_file(stem)
+        return key_of(key, *map(file_digest, files)).encode()
 
     def forget(self, stem: str) -> None:
         self._mark(stem).unlink()

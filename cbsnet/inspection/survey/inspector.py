@@ -15,7 +15,7 @@ from cbsnet.errors import UserError
 from cbsnet.inspection import camera
 from cbsnet.inspection.cleaning import clean_mask
 from cbsnet.inspection.defects import measure_defects
-from cbsnet.inspection.outputs.photo import remove_photo_outputs, stored_result, write_photo_outputs
+from cbsnet.inspection.outputs.photo import stored_result, write_photo_outputs
 from cbsnet.inspection.results import PhotoFacts, PhotoResult
 from cbsnet.inspection.scale_table import ScaleTable, hint_for
 from cbsnet.inspection.scales import ScaleHint
@@ -23,7 +23,8 @@ from cbsnet.inspection.survey import label_files
 from cbsnet.inspection.survey.corrections import Corrections
 from cbsnet.inspection.survey.folder import SurveyFolder
 from cbsnet.inspection.survey.keys import key_of
-from cbsnet.inspection.survey.masks import refuse_crowded, rub_out_markers
+from cbsnet.inspection.survey.limits import refuse_crowded
+from cbsnet.inspection.survey.markers import rub_out_markers
 from cbsnet.inspection.survey.overlap import PixelBudget
 from cbsnet.inspection.survey.photos import SurveyPhoto
 from cbsnet.inspection.survey.polygons import labelme_shapes
@@ -110,11 +111,12 @@ class Inspector:
                 position=camera.position(image) if self.settings.gps else None,
                 taken=camera.time_taken(image),
             )
-        facts = replace(facts, key=self._key(facts, sources))
-        if result := self._finished(facts, sources):
+        key = self._key(facts, sources)
+        if result := self._finished(photo.stem, key, correction):
             return Outcome(photo, result.photo, len(result.rows), reused=True)
         with self.budget.holding(facts.size[0] * facts.size[1]):
             result = self._measure(photo.path, read_photo(photo.path), facts, sources)
+        self.folder.finish(photo.stem, key)
         return Outcome(photo, result.photo, len(result.rows))
 
     def _key(self, facts: PhotoFacts, sources: _Sources) -> str:
@@ -124,16 +126,10 @@ class Inspector:
             made_by = self.predictor.fingerprint, (sources.image_path,)
         return key_of(facts, sources.digest, sources.hint, self.settings.axis_degrees, made_by)
 
-    def _finished(self, facts: PhotoFacts, sources: _Sources) -> PhotoResult | None:
-        labels = sources.correction or self.folder.label_file(facts.stem)
-        with suppress(BadFile):
-            result = stored_result(self.folder.path, facts.stem)
-            if (
-                result.photo.key == facts.key
-                and labels.exists()
-                and self.folder.mask_file(facts.stem).exists()
-            ):
-                return result
+    def _finished(self, stem: str, key: str, correction: Path | None) -> PhotoResult | None:
+        if self.folder.is_finished(stem, key) and (correction or self.folder.label_file(stem)).exists():
+            with suppress(BadFile):
+                return stored_result(self.folder.path, stem)
         return None
 
     def _measure(self, path: Path, photo: Photo, facts: PhotoFacts, sources: _Sources) -> PhotoResult:
@@ -144,7 +140,7 @@ class Inspector:
             facts = replace(facts, why_no_scale=str(error))
         if sources.correction:
             classes = self.corrections.numbering.classes
-            mask = self.corrections.mask(sources.correction, path)
+            mask = self.corrections.mask(sources.correction, path, photo)
         else:
             classes, mask = self.predictor.classes, self.predictions.mask(photo, sources.digest)
             rub_out_markers(mask, photo, facts.scale, sources.hint.marker_mm)
@@ -155,7 +151,7 @@ class Inspector:
         )
 
         self.folder.begin(facts.stem)
-        remove_photo_outputs(self.folder.path, facts.stem)  # its result is written last, and vouches for all
+        result = write_photo_outputs(self.folder.path, facts, photo, findings)
         write_mask(self.folder.mask_file(facts.stem), mask)
         labels = self.folder.label_file(facts.stem)
         if sources.correction:  # it may have another name, and training must not find the photo twice
@@ -164,4 +160,4 @@ class Inspector:
             sought = [name for name in classes[1:] if name not in self.predictor.info.untaught]
             shapes = labelme_shapes(findings, mask)
             label_files.write_label_file(labels, sources.image_path, photo, sources.digest, sought, shapes)
-        return write_photo_outputs(self.folder.path, facts, photo, findings)
+        return result

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from cbsnet.data.images import BadFile, orientation
+from cbsnet.data.images import BadFile, open_image, orientation
 from cbsnet.data.readers import stamp
 from cbsnet.data.readers.labelme import read_document
 from cbsnet.data.readers.reading import parsing
@@ -16,6 +16,7 @@ from cbsnet.data.sample import Photo
 from cbsnet.files import atomic_path, write_text
 
 _LABELME_VERSION = "5.5.0"
+_COPY_COMMENT = b"A copy made by cbsnet inspect"
 _SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")  # of the photos that Labelme lists
 
 
@@ -46,16 +47,25 @@ def write_label_file(
     text = json.dumps(stamp.stamped(document, digest, classes))
     if _is_replaceable(file):  # a person may have saved it since the survey began
         write_text(file, text)
-        stamp.photo_copy(file).unlink(missing_ok=True)
-        if path == stamp.photo_copy(file).name:
-            with atomic_path(stamp.photo_copy(file)) as partial:
-                Image.fromarray(photo).save(partial, quality=95, subsampling=0)
+        _remove_copy(copy := stamp.photo_copy(file))
+        if path == copy.name and not copy.exists():
+            with atomic_path(copy) as partial:
+                Image.fromarray(photo).save(partial, quality=95, subsampling=0, comment=_COPY_COMMENT)
 
 
 def remove_if_untouched(file: Path) -> None:
     if file.exists() and _is_replaceable(file):
-        stamp.photo_copy(file).unlink(missing_ok=True)
+        _remove_copy(stamp.photo_copy(file))
         file.unlink()
+
+
+def _remove_copy(copy: Path) -> None:
+    """Only one that a survey made: people move their photos beside their labels."""
+    with suppress(BadFile):
+        with open_image(copy) as image:
+            is_ours = image.info.get("comment") == _COPY_COMMENT
+        if is_ours:
+            copy.unlink()
 
 
 def _is_replaceable(file: Path) -> bool:

@@ -22,7 +22,7 @@ def files(folder):
 
 
 def test_a_result_comes_back_as_it_was_written(tmp_path):
-    facts = {"position": (48.1, -11.5), "taken": "2026-05-31 14:07:00", "key": "k", "corrected": True}
+    facts = {"position": (48.1, -11.5), "taken": "2026-05-31 14:07:00", "corrected": True}
     written = inspect(tmp_path, "桥/a.jpg", *wall([4], [8], spall=60), **facts)
     read = stored_result(tmp_path, "桥/a")
     assert (read.rows, read.shapes) == (written.rows, written.shapes)

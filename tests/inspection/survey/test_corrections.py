@@ -8,10 +8,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import ExifTags, Image, ImageDraw
 
 from cbsnet.data.drawn import drawn_set
-from cbsnet.data.readers import labelme, open_dataset, stamp
+from cbsnet.data.readers import open_dataset, reading, stamp
 from cbsnet.data.sample import DEFAULT_CLASSES
 from cbsnet.inspection.cleaning import clean_mask
 from cbsnet.inspection.defects import measure_defects
@@ -70,6 +70,42 @@ def test_bars_do_not_cut_a_spall_into_smaller_ones_with_a_better_grade(surveyed)
     assert float(spall["area_mm2"]) / 1.5**2 == int(spall["area_px"]) == (mask("a") == 2).sum() == 116 * 86
 
 
+@pytest.mark.parametrize("crack", [box("crack", 0, 66, 199, 73), box("crack", 79, 0, 81, 119)])
+def test_nor_does_a_crack_and_it_makes_the_spall_no_larger(surveyed, crack):
+    relabel("a", box("spalling", 20, 25, 139, 114), crack, keep=False)
+    inspect("photos/a.png", "--mm-per-px", 1.1)
+    _, spall = rows()
+    assert (spall["grade"], float(spall["diameter_px"])) == ("CS3", pytest.approx(150, rel=0.01))
+    assert int(spall["area_px"]) == (mask("a") == 2).sum()
+
+
+@pytest.mark.parametrize(("width", "turn"), [(2, 1), (14, 1), (30, 1), (60, 1), (30, 6)])
+def test_a_line_strip_gives_a_cracks_width_however_it_gapes(model, width, turn):
+    photo, exif = np.full((260, 400, 3), 200, np.uint8), Image.Exif()
+    photo[130 - width // 2 : 130 + width // 2, 20:380], exif[ExifTags.Base.Orientation] = 30, turn
+    save("photos/a.jpg", photo, exif=exif)
+    inspect("photos")
+    line = {"label": "crack", "points": [[20, 131], [200, 129], [379, 130]], "shape_type": "linestrip"}
+    outside = line | {"points": [[900, 10], [900_000, 10]]}
+    relabel("a", line, outside, keep=False, imageHeight=260, imageWidth=400)  # as the photo is stored
+    inspect("photos")
+    (row,) = rows()
+    assert [float(row["sustained_width_px"]), float(row["length_px"])] == pytest.approx(
+        [width, 360], rel=0.06
+    )
+
+
+def test_a_photo_that_was_moved_beside_its_labels_is_not_taken_for_a_copy(model):
+    for name in ("moved.jpg", "copied.jpg", "gone.heic"):
+        save(f"photos/{name}", wall())
+    inspect("photos")
+    Path("photos/moved.jpg").rename("out/labelme/moved.jpg")
+    shutil.copy("photos/copied.jpg", "out/labelme")
+    Path("photos/gone.heic").unlink()
+    inspect("photos", "--mm-per-px", 1)
+    assert set(contents("out/labelme")) == {"moved.jpg", "copied.jpg", "copied.json"}
+
+
 def test_saving_alone_is_no_correction_but_a_tick_is(surveyed):
     relabel("a")
     relabel("b", flags={"checked": True})
@@ -121,7 +157,7 @@ def test_a_file_begun_by_hand_counts_too(model):
     ("damage", "cause"),
     [
         (lambda file: os.truncate(file, 100), "cut off"),
-        (lambda file: os.truncate(file, labelme.MAX_BYTES + 1), "over the limit"),
+        (lambda file: os.truncate(file, reading.MAX_BYTES + 1), "over the limit"),
         (lambda file: file.write_text("[]"), "a.json"),
         (lambda _: relabel("a", {"label": "crack"}), "'points' is missing"),
         (lambda _: relabel("a", keep=False, imageWidth=50), "is 50×120 but the photo is 200×120"),

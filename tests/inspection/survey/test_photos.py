@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, ImageOps
 from pytest import approx
 
 from cbsnet.inspection.names import unique_stems
-from cbsnet.inspection.survey import masks
+from cbsnet.inspection.survey import limits
 from measure import marker_cells
 from tests.inspection.survey.surveying import contents, inspect, lengths, mask, report, rows, save, wall
 
@@ -131,7 +131,7 @@ def test_a_photo_that_the_model_fails_on_or_floods_does_not_stop_the_others(mode
     save("photos/odd.png", wall()[:77])
     predict = model.predict
     monkeypatch.setattr(model, "predict", lambda photo: predict(None if len(photo) == 77 else photo))
-    monkeypatch.setattr(masks, "MOST_LINE_PIXELS", 2000)
+    monkeypatch.setattr(limits, "MOST_LINE_PIXELS", 2000)
     said = inspect("photos", status=1)
     assert "odd.png: cbsnet failed on it" in said
     assert "more than can be measured" in said

@@ -68,6 +68,23 @@ def test_lost_and_damaged_files_are_made_again(model):
         assert after[name] == before[name]
 
 
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("results/a.json", lambda content: content.replace(b'"area_px":240', b'"area_px":24')),
+        ("results/a.json", lambda content: content.replace(b'"area_px":240', b'"area_px":"large"')),
+        ("masks/a.png", lambda _: Path("out/masks/b.png").read_bytes()),
+        ("masks/a.png", lambda content: content[:50]),
+    ],
+)
+def test_a_result_or_mask_that_was_changed_is_not_trusted(name, change):
+    inspect("photos")
+    before = contents("out")
+    Path("out", name).write_bytes(change(before[name]))
+    assert "Finished earlier: 2." in inspect("photos")
+    assert [contents("out")[each] for each in (name, "defects.csv")] == [before[name], before["defects.csv"]]
+
+
 def test_photos_that_are_gone_or_broken_leave_no_trace_but_other_files_stay(model):
     inspect("photos", "--mm-per-px", 1)
     Path("out/masks/mine.png").write_text("mine")
@@ -98,7 +115,7 @@ def test_a_survey_that_was_stopped_shows_no_old_report_and_carries_on(fault, sta
     with monkeypatch.context() as patch:
         patch.setattr(inspector, "write_mask", failing)
         inspect("photos", "--mm-per-px", 2, status=status)
-    assert not {"report.html", "defects.csv", "results/b.json"} & set(contents("out"))
+    assert not {"report.html", "defects.csv"} & set(contents("out"))
     inspect("photos", "--mm-per-px", 2)
     assert [float(row["length_mm"]) for row in rows()] == pytest.approx([120, 160, 200], rel=0.02)
     assert model.calls == 3
