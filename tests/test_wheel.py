@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hatchling.builders.wheel import WheelBuilder
 
-from tests.helpers import TINY_RUN
+from tests.helpers import TINY_RUN, write_drawn_folder
 
 # Any attempt to reach the network, on import too, ends the process.
 OFFLINE_COMMAND = """
@@ -18,7 +18,7 @@ cbsnet.cli.main.app()
 """
 
 
-def test_the_wheel_trains_outside_the_checkout_and_offline(tmp_path):
+def test_the_wheel_trains_and_inspects_outside_the_checkout_and_offline(tmp_path):
     (wheel,) = WheelBuilder(str(Path(__file__).parents[1])).build(
         directory=str(tmp_path), versions=["standard"]
     )
@@ -32,3 +32,19 @@ def test_the_wheel_trains_outside_the_checkout_and_offline(tmp_path):
     assert done.returncode == 0, done.stderr
     assert done.stdout.startswith(str(site))
     assert len(list(tmp_path.glob("runs/*/metrics.json"))) == 1
+
+    photos = write_drawn_folder(tmp_path / "drawn", count=1) / "images"
+    command = [
+        sys.executable,
+        "-c",
+        OFFLINE_COMMAND,
+        "inspect",
+        photos,
+        "--mm-per-px",
+        "1",
+        "--out",
+        "survey",
+    ]
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "photo00.png" in (tmp_path / "survey" / "report.html").read_text(encoding="utf-8")

@@ -13,7 +13,7 @@ from cbsnet.data.resizing import resize_labels, resize_photo
 from cbsnet.data.sample import Mask, Photo, short_hash
 from cbsnet.errors import UserError
 from cbsnet.inference.model_info import ModelInfo
-from cbsnet.inference.overview import with_overview
+from cbsnet.inference.overview import sure_areas, with_overview
 from cbsnet.inference.tiling import Outputs, predict_tiled
 
 PhotoOrPath = Photo | str | PathLike[str]
@@ -67,8 +67,10 @@ class SemanticPredictor(Predictor):
 
     def _at_full_resolution(self, photo: Photo) -> Mask:
         info = self.info
-        mask = predict_tiled(photo, self.run, info.tile, info.overlap)
-        if info.overview is None or max(mask.shape) <= info.overview:
-            return mask
-        coarse = predict_tiled(shrunk(photo, info.overview), self.run, info.tile, info.overlap)
-        return with_overview(mask, coarse, crack_number(info.classes))
+        if info.overview is None:
+            return predict_tiled(photo, self.run, info.tile, info.overlap)
+        crack = crack_number(info.classes)
+        ((coarse, logits),) = self.run([shrunk(photo, info.overview)])
+        areas, is_whole = sure_areas(coarse[0], logits[0], crack), coarse[0].shape == photo.shape[:2]
+        fine = coarse[0].copy() if is_whole else predict_tiled(photo, self.run, info.tile, info.overlap)
+        return with_overview(fine, areas, crack)

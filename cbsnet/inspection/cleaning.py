@@ -10,9 +10,9 @@ from cbsnet.data.sample import Mask
 from measure.gaps import Gap, find_gaps
 from measure.regions import Region, find_regions
 
-LONGEST_GAP = 24  # px across which a crack is joined
+LONGEST_GAP = 48  # px across which a crack is joined
 GAP_DEGREES = 35  # by which a gap may stray from the direction of the crack on either side of it
-SHORTEST_CRACK = 40  # px across its box, once it is joined
+SHORTEST_CRACK = 80  # px across its box, once it is joined
 LEAST_AREAS = {"crack": 60, "rebar": 150}  # px
 LEAST_OTHER_AREA = 400  # px, of spalling and any other class
 

@@ -3,7 +3,7 @@ import pytest
 
 from cbsnet.data.overview import Overviews, shrunk
 from cbsnet.data.sample import IGNORE
-from cbsnet.inference.overview import with_overview
+from cbsnet.inference.overview import sure_areas, with_overview
 from tests.helpers import array_sample
 
 
@@ -45,7 +45,15 @@ def test_photos_of_cracks_are_mostly_seen_at_full_resolution_and_photos_of_spall
 def test_cracks_come_from_the_photo_and_the_rest_from_the_overview():
     fine, coarse = np.zeros((200, 200), np.uint8), np.zeros((20, 20), np.uint8)
     fine[10], fine[180:190] = 1, 2
-    coarse[5:15, 5:15], coarse[9:11, 5:15], coarse[2] = 2, 3, 1
+    coarse[5:15, 5:15], coarse[9:11, 5:15] = 2, 3
     mask = with_overview(fine, coarse, crack=1)
     assert np.array_equal(np.flatnonzero(mask[:, 0]), [10])
     assert np.array_equal(mask[11:, 100], np.repeat([0, 2, 3, 2, 0], [39, 40, 20, 40, 50]))
+
+
+def test_an_area_is_kept_whole_if_the_network_is_sure_of_any_of_it():
+    logits = np.zeros((4, 1, 8), np.float32)
+    logits[2, 0, [0, 1, 4, 5]], logits[3, 0, 2], logits[1, 0, 6] = [1, 1, 3, 3], 5, 9
+    coarse = logits.argmax(axis=0).astype(np.uint8)
+    assert coarse.tolist() == [[2, 2, 3, 0, 2, 2, 1, 0]]
+    assert sure_areas(coarse, logits, crack=1).tolist() == [[2, 2, 3, 0, 0, 0, 0, 0]]

@@ -125,8 +125,10 @@ def test_a_killed_survey_carries_on(model):
     """It dies while its second result is still a partial file. Its imports must not include torch."""
     script = """
 import os, signal, sys, pathlib, cbsnet
+from cbsnet.inspection import cleaning
 from cbsnet.inspection.survey import overlap
 from tests.inspection.survey.surveying import DarkIsCracked, inspect
+cleaning.SHORTEST_CRACK = 40
 cbsnet.load, replace, overlap._PHOTOS_AT_ONCE = lambda path: DarkIsCracked(), pathlib.Path.replace, 1
 def dying(self, target):
     if target.as_posix().endswith("results/b.json") and "torch" not in sys.modules:
