@@ -31,11 +31,11 @@ def test_both_programs_get_the_same_photos_and_the_ratio_is_that_of_their_times(
     monkeypatch.setattr(inspect_speed, "_cost", cost)
     monkeypatch.setattr(inspect_speed, "_SCENE", 256)
     monkeypatch.setattr(inspect_speed, "_drawn_elsewhere", inspect_speed.draw_photos)
-    save("photos/north/a.png", wall(60))
+    save("photos/north/a.png", wall(90))
     save("photos/south/b.png", wall(150))
     arguments = ["benchmark-inspect", "photos", "--megapixels", "0.02", "--out", "tables"]
     said = CliRunner().invoke(app, arguments, catch_exceptions=False).output
-    for name, length in (("a.png", 60), ("b.png", 150)):
+    for name, length in (("a.png", 90), ("b.png", 150)):
         assert int(said.split(f"{name} crack length in px:")[1].split()[0]) == pytest.approx(length, abs=5)
     _, ours = csv.DictReader(Path("tables/speed.csv").read_text("utf-8-sig").splitlines())
     assert (ours["Photos"], ours["Megapixels"], ours["Speed-up"]) == ("2", "0.048", "3.5")
