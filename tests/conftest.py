@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+# Its import resets logging. Within a CliRunner, TensorBoard's handler would then close pytest's stderr.
+import submitit  # noqa: F401
+
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # tests run side by side, a core each
 
 
