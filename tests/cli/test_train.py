@@ -228,7 +228,7 @@ def test_trains_on_a_mix_of_folders_under_awkward_names(tmp_path):
         (["model.eca=flase"], "model.eca"),
         (["model.pretrained=no-such.pth"], "model.pretrained=false"),
         (["optimiser.lr=-1"], "learning rate"),
-        (["input.augment=wild"], "paper, strong, none"),
+        (["input.augment=wild"], "paper, strong, field, none"),
         (["+lr=0.1"], "no setting lr"),
         (["~seed"], "key=value"),
         (["mix=folder"], "+data@mix.KEY"),
@@ -265,7 +265,10 @@ def test_a_folder_in_use_or_with_someone_elses_files_is_left_alone(tmp_path):
 
 
 @pytest.mark.parametrize("path", sorted(CONFIGS.glob("experiment/*.yaml")), ids=lambda path: path.stem)
-def test_every_experiment_builds(path):
+def test_every_experiment_builds(path, request, tmp_path, monkeypatch):
+    if path.stem == "bundled":
+        (tmp_path / "data").symlink_to(request.getfixturevalue("public_data"))
+        monkeypatch.chdir(tmp_path)
     run = build_run(train_config([f"experiment={path.stem}", "model.pretrained=false", "budget=smoke"]))
     assert run.task.info.arguments["num_classes"] == 4
 

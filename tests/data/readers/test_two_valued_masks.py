@@ -19,6 +19,14 @@ def masks(dataset):
     return [sample.mask() for sample in dataset.samples]
 
 
+def in_palette(grey):
+    """With its exact levels, which Pillow's quantize does not promise."""
+    levels, entries = np.unique(grey, return_inverse=True)
+    image = Image.fromarray(entries.reshape(grey.shape).astype(np.uint8))
+    image.putpalette(levels.repeat(3).tobytes())
+    return image
+
+
 @pytest.mark.parametrize("grey", [SOFT, FRINGED], ids=["soft", "fringed"])
 @pytest.mark.parametrize(
     "saved",
@@ -27,7 +35,7 @@ def masks(dataset):
         lambda grey: np.dstack([grey] * 3),
         lambda grey: np.dstack([grey * 0, grey]),
         lambda grey: grey.astype(np.uint16) * 257,
-        lambda grey: Image.fromarray(grey).convert("RGB").quantize(),
+        in_palette,
     ],
     ids=["grey", "RGB", "alpha", "16-bit", "palette"],
 )
