@@ -65,6 +65,26 @@ class Dice:
 
 
 @dataclass(frozen=True)
+class CellDice:
+    """Dice of the square cells that one class passes through.
+
+    It weighs a crack by its length, where Dice weighs it by its area, and it forgives a label's edges.
+    """
+
+    class_id: int = 1
+    cell: int = 8  # px
+
+    def __call__(self, logits: Tensor, masks: Tensor) -> Tensor:
+        predicted = logits.float().contiguous().softmax(dim=1)[:, self.class_id] * (masks != IGNORE)
+        predicted, truth = (
+            functional.max_pool2d(plane, self.cell, ceil_mode=True)
+            for plane in (predicted, (masks == self.class_id).float())
+        )
+        overlap, total = batch_total((predicted * truth).sum()), batch_total((predicted + truth).sum())
+        return 1 - (2 * overlap + 1) / (total + 1)
+
+
+@dataclass(frozen=True)
 class WeightedLosses:
     """Named losses, each times its weight. The trainer logs them apart and minimises their sum."""
 

@@ -67,7 +67,7 @@ def _field() -> Recipe:
         alb.ToGray(p=0.05),
         *_strong_changes(),
     ]
-    return Recipe(alb.Compose(changes), most_zoom=2.0, transplant_share=0.2, background_tries=3)
+    return Recipe(alb.Compose(changes), most_zoom=2.0, transplant_share=0.3, background_tries=3)
 
 
 _RECIPES = {

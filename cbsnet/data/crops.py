@@ -57,7 +57,8 @@ class Crops:
         order = self._orders[epoch]
         crop = self._cut(*order[place], rng, self.defect_share)
         if (share := self.recipe.transplant_share) and not self.instances and rng.random() < share:
-            crop = transplanted(crop, self._cut(*order[rng.integers(len(order))], rng, defect_share=0))
+            host = self._cut(*order[rng.integers(len(order))], rng, defect_share=0)
+            crop = transplanted(crop, host, rng)
         return self.recipe.apply(crop, rng)
 
     def _order(self, epoch: int) -> list[tuple[Pool, Sample]]:

@@ -28,7 +28,7 @@ class CBSNet(nn.Module):
         heads: int = 8,
         reduced_channels: int = 384,
         decoder_channels: Sequence[int] = (192, 96, 32),
-        encoder_blocks: int | None = None,
+        encoder_blocks: int | Sequence[int] | None = None,
         light: bool = False,
     ) -> None:
         super().__init__()

@@ -1,6 +1,6 @@
 """The convolutional encoder and its ImageNet weights."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +36,8 @@ class Encoder(nn.Module):
     """The first `depth` stages of a timm network, giving features at strides 2, 4, 8, ...
 
     `pretrained` is true to download the ImageNet weights, or the path of a file that holds them.
-    Stages that would pass `output_stride` are dilated instead. A ResNet's keep only their first `blocks`.
+    Stages that would pass `output_stride` are dilated instead. A ResNet's keep only their first `blocks`,
+    which is one number for all of them or one for each.
     """
 
     def __init__(
@@ -45,7 +46,7 @@ class Encoder(nn.Module):
         depth: int,
         pretrained: bool | str = False,
         output_stride: int | None = None,
-        blocks: int | None = None,
+        blocks: int | Sequence[int] | None = None,
     ) -> None:
         super().__init__()
         # A name from someone else's model file must not reach a hub or a local folder.
@@ -74,12 +75,16 @@ def _build_stages(name: str, depth: int, output_stride: int | None) -> Any:
     return stages
 
 
-def _shorten_stages(stages: nn.Module, blocks: int) -> None:
+def _shorten_stages(stages: nn.Module, blocks: int | Sequence[int]) -> None:
     layers: list[Any] = [layer for name, layer in stages.named_children() if name.startswith("layer")]
-    if not layers or blocks < 1:
-        raise UserError("model.encoder_blocks is 1 or more for a ResNet, and null for any other encoder.")
-    for layer in layers:
-        del layer[blocks:]
+    counts = [blocks] * len(layers) if isinstance(blocks, int) else blocks
+    if not layers or len(counts) != len(layers) or min(counts) < 1:
+        raise UserError(
+            "model.encoder_blocks is 1 or more for a ResNet, or a list with a number for each of its stages. "
+            "For any other encoder it is null."
+        )
+    for layer, count in zip(layers, counts, strict=True):
+        del layer[count:]
 
 
 def load_imagenet_weights(

@@ -9,38 +9,35 @@ defaults:
   - /data@mix.mdmcs: mdmcs
   - /data@mix.drawn: drawn
   - override /data: cracksight
-  - override /model: cbsnet_lite
-  - override /loss: ce_dice
+  - override /model: bundled
+  - override /loss: cells
   - override /optimiser: adamw
   - _self_
 
 name: bundled
 
 # The sets of cracks are taken to show no spalling or rebar, so that their stains and graffiti teach that.
-data: {weight: 36, classes: [crack, spalling, rebar], labelled: [crack, spalling, rebar]}
+data: {weight: 42, classes: [crack, spalling, rebar], labelled: [crack, spalling, rebar]}
 mix:
-  deepcrack: {weight: 10, classes: "${data.classes}", labelled: "${data.labelled}"}
+  deepcrack: {weight: 9, classes: "${data.classes}", labelled: "${data.labelled}"}
   crack500: {weight: 2, classes: "${data.classes}", labelled: "${data.labelled}"}
-  cfd: {weight: 3, classes: "${data.classes}", labelled: "${data.labelled}", exclude: ["042*"]}
+  cfd: {weight: 2, classes: "${data.classes}", labelled: "${data.labelled}", exclude: ["042*"]}
   walls: {weight: 7, val: 0.15, test: 0.3}
   # Its crack labels are far wider than the cracks.
-  phinet: {weight: 16, label_map: {crack: ignore}, labelled: [crack, spalling]}
-  mdmcs: {weight: 11, val: 0.15, test: 0.3}
-  drawn: {weight: 15, count: 500}
+  phinet: {weight: 15, label_map: {crack: ignore}, labelled: [crack, spalling]}
+  mdmcs: {weight: 10, val: 0.15, test: 0.3}
+  drawn: {weight: 13, count: 1000}
 
-model:
-  transformer: none # with no pooling over the tile, a pixel's class does not depend on how a photo is tiled
-  eca: false
 optimiser:
-  lr: 0.003
+  lr: 0.002
 input:
   mode: crop
-  size: 224
+  size: 256
   augment: field
   defect_share: 0.55
   overview: 512
 trainer:
-  max_steps: 6000
-  batch_size: 12
+  max_steps: 7000
+  batch_size: 10
   warmup: 0.03
   validate_every: ${trainer.max_steps}
