@@ -16,9 +16,11 @@ from cbsnet.cli import (
     rules,
 )
 from cbsnet.cli.console import plain_errors, speak_only_if_first_process
+from cbsnet.cli.version import version_option
 
 app = typer.Typer(
     help="Find cracks, spalling and exposed rebar in photos of concrete, and measure them.",
+    callback=version_option,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
