@@ -26,9 +26,15 @@ class TrainingState:
 
 def save_checkpoint(path: Path, state: TrainingState, parts: Mapping[str, Any]) -> None:
     """`parts` are the things with a `state_dict`: the network, the optimiser and so on."""
+    content = {"state": vars(state)} | {name: part.state_dict() for name, part in parts.items()}
     # Through a Python file, a full disk raises an OSError that names the cause.
     with atomic_path(path) as partial, partial.open("wb") as file:
-        torch.save({"state": vars(state)} | {name: part.state_dict() for name, part in parts.items()}, file)
+        try:
+            torch.save(content, file)
+        except RuntimeError as error:  # PyTorch fails to close the file, which hides a full disk or Ctrl-C
+            if isinstance(error.__context__, OSError | KeyboardInterrupt):
+                raise error.__context__ from None
+            raise
 
 
 def load_checkpoint(path: Path, parts: Mapping[str, Any]) -> TrainingState:
