@@ -74,6 +74,15 @@ def test_the_smallest_crop_trains_alone():
     assert HRNet(2, encoder="hrnet_w18_small")(torch.rand(1, 3, 32, 32)).shape == (1, 2, 32, 32)
 
 
+@pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning", "ignore::FutureWarning")
+@pytest.mark.parametrize("size", [(32, 32), (9, 20)])
+def test_a_tiny_photo_is_predicted_as_by_the_traced_network(size):
+    torch.manual_seed(0)
+    network, photos = SDDNet(2).eval(), torch.rand(1, 3, *size)
+    traced = torch.jit.trace(network, torch.zeros(1, 3, 96, 128), check_trace=False)
+    torch.testing.assert_close(network(photos), traced(photos), rtol=0, atol=1e-6)
+
+
 def test_side_outputs_add_their_mean_loss_and_leave_the_prediction_alone():
     small = ["model.encoder=test_resnet", "model.pretrained=false", "budget=smoke", "data.size=64"]
     run = build_run(train_config(["model=utcdnet", "loss=ce", *small]))

@@ -8,9 +8,13 @@ from cbsnet.models.layers import class_head, pad_to_multiple
 _STRIDE = 32
 
 
-def padded(photos: Tensor) -> Tensor:
-    """At least 64 px one way: batch normalisation cannot train on one photo's single deepest pixel."""
-    return pad_to_multiple(photos, _STRIDE if max(photos.shape[-2:]) > _STRIDE else 2 * _STRIDE)
+def padded(photos: Tensor, training: bool) -> Tensor:
+    """Batch normalisation cannot train on one photo's single deepest pixel.
+
+    Prediction pads all sizes alike, as a traced network must.
+    """
+    is_tiny = training and max(photos.shape[-2:]) <= _STRIDE
+    return pad_to_multiple(photos, 2 * _STRIDE if is_tiny else _STRIDE)
 
 
 def resized_like(features: Tensor, other: Tensor) -> Tensor:
@@ -32,5 +36,5 @@ class Baseline(nn.Module):
 
     def forward(self, photos: Tensor) -> Tensor:
         height, width = photos.shape[-2:]
-        photos = padded(photos)
+        photos = padded(photos, self.training)
         return resized_like(self.head(self.describe(photos)), photos)[..., :height, :width]

@@ -49,7 +49,7 @@ class UTCDNet(nn.Module):
     def forward(self, photos: Tensor, side_outputs: bool = False) -> Tensor:
         """With `side_outputs`, the logits of every head are stacked, those of the final one first."""
         height, width = photos.shape[-2:]
-        photos = padded(photos)
+        photos = padded(photos, self.training)
         heads = self.heads if side_outputs else self.heads[:1]
         logits = [
             resized_like(head(features), photos)[..., :height, :width]
