@@ -37,6 +37,8 @@ _LATEX_WORDS = {
 _LATEX = str.maketrans(
     _LATEX_WORDS | {sign: f"\\{sign}" for sign in "&%$#_{}"} | {sign: f"{{{sign}}}" for sign in "[*"}
 )
+_LIGATURE = re.compile(r"([-',`])(?=\1)|[!?](?=`)")  # pier--2 would get a dash
+_BEYOND_PDFLATEX = re.compile("[^\x00-\u017f–—]")
 
 
 @dataclass(frozen=True)
@@ -139,23 +141,23 @@ class Table:
         return text.getvalue()
 
     def _latex(self) -> str:
-        headings, *rows = (
-            " & ".join(text.translate(_LATEX) for text in row) + r" \\" for row in self._texts()
-        )
+        headings, *rows = (" & ".join(map(_latex_text, row)) + r" \\" for row in self._texts())
         alignment = "".join("l" if is_text else "r" for is_text in self._holds_text())
         lines = [
             r"% Needs \usepackage{booktabs, adjustbox}",
             r"\begin{table}",
             r"\centering",
-            rf"\caption{{{_one_line(self.title).translate(_LATEX)}}}",
+            rf"\caption{{{_latex_text(_one_line(self.title))}}}",
             r"\begin{adjustbox}{max width=\linewidth}",
             rf"\begin{{tabular}}{{{alignment}}}",
             *(r"\toprule", headings, r"\midrule", *rows, r"\bottomrule"),
             r"\end{tabular}",
             r"\end{adjustbox}",
-            rf"\par\smallskip\raggedright\footnotesize {' '.join(self._all_notes()).translate(_LATEX)}",
+            rf"\par\smallskip\raggedright\footnotesize {_latex_text(' '.join(self._all_notes()))}",
             r"\end{table}",
         ]
+        if beyond := _BEYOND_PDFLATEX.search("".join(lines)):
+            lines.insert(1, f"% Needs XeLaTeX or LuaLaTeX, and a font that has {beyond[0]}")
         return "\n".join(lines) + "\n"
 
     def _texts(self) -> list[list[str]]:
@@ -190,6 +192,10 @@ def _one_line(text: str) -> str:
 def _markdown_text(text: str) -> str:
     """An underscore within a word means nothing to Markdown, so cbsnet_dice stays easy to read."""
     return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
+
+
+def _latex_text(text: str) -> str:
+    return _LIGATURE.sub(r"\g<0>{}", text.translate(_LATEX))
 
 
 def _csv_cell(cell: object) -> object:

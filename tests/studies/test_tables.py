@@ -65,3 +65,10 @@ def test_a_column_of_the_papers_figures_keeps_their_decimals(tmp_path):
     columns = [Column(name, paper=True) for name in "abc"]
     latex = written(Table("T", columns, [[89.10, 60.0, 76.9], [84.76, 100.0, 80.0]]), tmp_path)["tex"]
     assert "89.10 & 60 & 76.9 \\\\\n84.76 & 100 & 80.0 \\\\" in latex
+
+
+def test_latex_joins_no_signs_and_says_when_pdflatex_will_not_do(tmp_path):
+    plain = written(Table("Brücke ± σ", [Column("pier---2 ''a!`")], [[None]]), tmp_path)["tex"]
+    assert "pier-{}-{}-2 '{}'a!{}`" in plain
+    assert "XeLaTeX" not in plain
+    assert "% Needs XeLaTeX" in written(Table("桥", [Column("a")], [[1.0]]), tmp_path)["tex"]
