@@ -7,7 +7,7 @@ from pathlib import Path
 from cbsnet.cli.config import checked
 from cbsnet.cli.console import SOME_FAILED, console, error_console
 from cbsnet.cli.data_config import open_run_data
-from cbsnet.cli.study_photos import photo_sets
+from cbsnet.cli.study_photos import data_key, photo_sets
 from cbsnet.cli.study_plan import Plan, plan_study
 from cbsnet.cli.study_runs import Runs
 from cbsnet.data.drawn import SMALLEST_SIZE
@@ -35,7 +35,8 @@ def compare(overrides: Sequence[str]) -> None:
     console.print(f"Study: {plan.study.title}", style="bold")
     data = open_run_data(plan.shared)
     split = data.new_split()
-    main_sets, further_sets = photo_sets(plan, data, split)
+    own_key = data_key(plan.shared, data, split)
+    main_sets, further_sets = photo_sets(plan, data, split, own_key)
     sets, budget = [*main_sets, *further_sets], _budget(plan, trainer, inputs, split)
     console.print(budget)
     bench = Bench(
@@ -51,7 +52,7 @@ def compare(overrides: Sequence[str]) -> None:
         if plan.settings.export:
             _export(folder.path / "photos", data, split, sets)
             return folder.write_split(split)
-        runs = Runs(Path(plan.settings.runs or folder.path / "runs"), split)
+        runs = Runs(Path(plan.settings.runs or folder.path / "runs"), split, own_key)
         results = runs.train(plan.rows, plan.launcher)
         scorer = Scorer(
             bench=bench,
@@ -106,7 +107,8 @@ def _measure(results: Sequence[Result], scorer: Scorer, timing: tuple[int, int] 
     console.print()
     for result in results:
         if result.trials:
-            console.print(f"Scoring {result.row.label}")
+            runs = ", ".join(str(trial.run.path) for trial in result.trials if trial.run)
+            console.print(f"Scoring {result.row.label}" + (f": {runs}" if runs else ""))
             with progress_bars(console) as progress:
                 scorer.score(result, progress)
     if timing:

@@ -16,6 +16,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 import cbsnet
 from cbsnet.errors import UserError
+from cbsnet.training.run_folder import PLACE_KEY
 
 Config = dict[str, Any]
 T = TypeVar("T")
@@ -25,9 +26,8 @@ _PACKAGE = Path(cbsnet.__file__).parent
 CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
 
 # Hydra's grammar trips on the spaces, commas and Chinese in paths and labels, so these go round it.
-_DATA_SET = r"(data|mix\.\w+)\."
-_PATH_KEY = re.compile(rf"run_dir|runs|model\.pretrained|trainer\.start_from|{_DATA_SET}root")
-_NAMES_KEY = re.compile(rf"{_DATA_SET}(classes|labelled|exclude|label_map|source_pattern|name)")
+_PATH_KEY = re.compile(rf"run_dir|runs|{PLACE_KEY.pattern}")
+_NAMES_KEY = re.compile(r"(data|mix\.\w+)\.(classes|labelled|exclude|label_map|source_pattern|name)")
 
 _PLAIN_TYPES: dict[type, tuple[tuple[type, ...], str]] = {
     bool: ((bool,), "true or false"),
@@ -56,7 +56,8 @@ def load_config(name: str, overrides: Sequence[str]) -> Config:
         section = config
         for parent in parents:
             section = section.get(parent) or {}
-        if leaf not in section:
+        can_be_added = key == "trainer.start_from" and name == "train"
+        if leaf not in section and not can_be_added:
             raise UserError(f"{key} does not apply here. To use your own photos, add data=folder.")
         section[leaf] = section[leaf] | value if leaf == "label_map" else value
     return config

@@ -7,15 +7,24 @@ from cbsnet.cli.data_config import open_source
 from cbsnet.cli.study_plan import Plan
 from cbsnet.data.sample import PARTS
 from cbsnet.errors import UserError
-from cbsnet.studies.comparison.keys import key_of
+from cbsnet.studies.comparison.keys import classes_key, key_of
 from cbsnet.studies.comparison.photo_sets import PhotoSet, own_sets
 from cbsnet.training.held_out import choose_part, in_models_classes, not_learnt_from, rebar_counts_as_spalling
 from cbsnet.training.run_data import RunData, SavedSplit
+from cbsnet.training.run_folder import without_places
 
 
-def photo_sets(plan: Plan, data: RunData, split: SavedSplit) -> tuple[list[PhotoSet], list[PhotoSet]]:
+def data_key(shared: Config, data: RunData, split: SavedSplit) -> str:
+    """Of the photos, their labels and how those are read, wherever they lie."""
+    config, samples = without_places(shared), [each for part in PARTS for each in data.part(split, part)]
+    return key_of(config["data"], config["mix"], split, classes_key(samples, data.classes))
+
+
+def photo_sets(
+    plan: Plan, data: RunData, split: SavedSplit, own_key: str
+) -> tuple[list[PhotoSet], list[PhotoSet]]:
     """The main sets, and then those that only some columns name."""
-    own = own_sets(data, split, key_of(plan.shared["data"], plan.shared["mix"], split))
+    own = own_sets(data, split, own_key)
     main = [_other_set(name, settings, plan.shared, data, split) for name, settings in plan.score_on.items()]
     main = main or [own["test"]]
     further = [each for name, each in own.items() if name in plan.study.named_sets - {main[0].name}]
@@ -49,7 +58,8 @@ def _other_set(
     description = f"{len(samples)} photos of {name}" + (" (synthetic)" if synthetic else "")
     if len(samples) < len(chosen):
         description += f", less {len(chosen) - len(samples)} that were learnt from"
-    key = key_of(config, [(each.name, each.fingerprint(), each.labels_fingerprint()) for each in samples])
+    files = [(each.name, each.fingerprint(), each.labels_fingerprint()) for each in samples]
+    key = key_of(config | {"root": None}, files, classes_key(samples, data.classes))
     if rebar_counts_as_spalling(source, data.classes, data.untaught):
         description, key = f"{description}, with rebar counted as spalling", key_of(key, "rebar as spalling")
     return PhotoSet(name, description, samples, synthetic, key)

@@ -187,4 +187,4 @@ def _worth_saying(overrides: Sequence[str]) -> list[str]:
     """Not what the table says in other ways, nor places on the user's disk."""
     idle = r"data|budget|score_on|.*\.root|row\.[^.]+\.(seeds?|predictions.*)"
     kept = (each for each in overrides if not re.fullmatch(idle, _key(each)))
-    return [re.sub(r"(?<=model\.pretrained=)(['\"]?).*[/\\]", r"\1", each) for each in kept]
+    return [re.sub(r"((?:\.pretrained|\.start_from)=['\"]?).*[/\\](?=.)", r"\1", each) for each in kept]

@@ -8,16 +8,18 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from cbsnet import BUNDLED_MODEL
 from cbsnet.cli.config import Config, build
 from cbsnet.cli.console import console
 from cbsnet.cli.launcher import launch_all
 from cbsnet.cli.study_plan import RowPlan
 from cbsnet.cli.train import train, train_config
 from cbsnet.errors import UserError
+from cbsnet.inference.model_info import model_path
 from cbsnet.studies.comparison.keys import files_key, key_of
 from cbsnet.studies.comparison.results import Result, Trial
 from cbsnet.training.run_data import SavedSplit
-from cbsnet.training.run_folder import RunFolder, flatten, read_json
+from cbsnet.training.run_folder import RunFolder, flatten, read_json, without_places
 
 # How a run is computed. Precision is not among them, as it changes the result.
 _NOT_IN_KEY = {
@@ -36,10 +38,11 @@ class _Job:
 
 @dataclass(frozen=True)
 class Runs:
-    """Each run lies in `folder`, under a key from its config, its photos and its labels."""
+    """Each run lies in `folder`, under a key from its config and the content of its data and weights."""
 
     folder: Path
     split: SavedSplit
+    data_key: str
 
     def train(self, rows: Sequence[RowPlan], launcher: Sequence[str]) -> list[Result]:
         results, jobs = [], []
@@ -55,7 +58,7 @@ class Runs:
         due = {job.run.path: job for job in jobs if not job.run.metrics.exists()}
         console.print(f"Runs: {len(due)} to train, {len(jobs) - len(due)} to reuse, in {self.folder}")
         if launcher and due:
-            works = [partial(train, job.overrides) for job in due.values()]
+            works = [partial(_train_in_turn, job.run.path, job.overrides) for job in due.values()]
             outcomes = dict(zip(due, launch_all(works, launcher, self.folder / "launcher"), strict=True))
         else:
             outcomes = {
@@ -81,6 +84,8 @@ class Runs:
         jobs = []
         for seed in plan.seeds:
             run = self._run(config, seed)
+            if run.config.exists():
+                run.follow(config)
             jobs.append(
                 _Job(result, Trial(seed, run), run, [*overrides, f"seed={seed}", f"run_dir={run.path}"])
             )
@@ -88,10 +93,15 @@ class Runs:
         return jobs
 
     def _run(self, config: Config, seed: int) -> RunFolder:
-        settings = {key: value for key, value in flatten(config | {"seed": seed}) if key not in _NOT_IN_KEY}
-        weights = config["model"].get("pretrained")
-        key = key_of(settings, self.split, files_key([Path(weights)] if isinstance(weights, str) else []))
-        return RunFolder(self.folder / f"{config['name']}-{key}")
+        weights = files_key(_weight_files(config))
+
+        def under(config: Config, data: object) -> RunFolder:
+            settings = {key: value for key, value in flatten(config) if key not in _NOT_IN_KEY}
+            key = key_of(settings | {"seed": seed}, data, weights)
+            return RunFolder(self.folder / f"{config['name']}-{key}")
+
+        stored = under(config, self.split)  # as versions up to 0.2.0 named it, by the paths of its data
+        return stored if stored.config.exists() else under(without_places(config), self.data_key)
 
     def _finish(self, run: RunFolder) -> None:
         if read_json(run.split) != self.split:
@@ -99,15 +109,25 @@ class Runs:
         run.last_checkpoint.unlink(missing_ok=True)  # thrice the model's size, and of no more use
 
 
+def _weight_files(config: Config) -> list[Path]:
+    pretrained, start = config["model"].get("pretrained"), config["trainer"].get("start_from")
+    files = [Path(pretrained)] if isinstance(pretrained, str) else []
+    return files + ([BUNDLED_MODEL if start is True else model_path(Path(start))] if start else [])
+
+
 def _train_here(job: _Job, number: int, count: int) -> None:
     console.print(f"\nRun {number} of {count}: {job.result.row.label}, seed {job.trial.seed}", style="bold")
     try:
-        with _turn_at(job.run):
-            if not job.run.metrics.exists():
-                train(job.overrides)
+        _train_in_turn(job.run.path, job.overrides)
     except Exception as error:
         console.print(f"This run failed, and the study goes on: {error}", style="red")
         raise
+
+
+def _train_in_turn(path: Path, overrides: list[str]) -> None:
+    with _turn_at(run := RunFolder(path)):
+        if not run.metrics.exists():
+            train(overrides)
 
 
 def _turn_at(run: RunFolder) -> AbstractContextManager[object]:

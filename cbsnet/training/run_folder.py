@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import shutil
 from collections.abc import Iterator, Mapping
 from datetime import datetime
@@ -16,6 +17,8 @@ from cbsnet.files import remove_partial_files, write_text
 from cbsnet.inference.model_info import BEST_MODEL
 
 FORMAT_VERSION = 1
+STUDY_RECORD = "study.json"
+PLACE_KEY = re.compile(r"(data|mix\.\w+)\.root|model\.pretrained|trainer\.start_from")
 
 # These say how a run is computed, not what it computes, so it may carry on with others.
 _FREE_TO_CHANGE = {
@@ -50,19 +53,31 @@ class RunFolder:
             self._refuse_other_config(config)
         else:
             self._refuse_other_files()
-            stored = {"format_version": FORMAT_VERSION, **config}
-            write_text(self.config, yaml.safe_dump(stored, sort_keys=False, allow_unicode=True))
+            self._write_config(config)
         remove_partial_files(self.path)
 
     def release(self) -> None:
         self._lock.release()
 
+    def follow(self, config: Mapping[str, Any]) -> None:
+        """Note where the run's photos and weights lie now. The caller has found them to be the same."""
+        stored = self.read_config()
+        if (moved := _with_values(stored, places(config))) != stored:
+            self._write_config(moved)
+
+    def _write_config(self, config: Mapping[str, Any]) -> None:
+        stored = {"format_version": FORMAT_VERSION, **config}
+        write_text(self.config, yaml.safe_dump(stored, sort_keys=False, allow_unicode=True))
+
     def _refuse_other_config(self, config: Mapping[str, Any]) -> None:
+        """Photos may have moved: the split knows them by their content."""
         stored, given = dict(flatten(self.read_config())), dict(flatten(config))
+        roots = {key: place for key, place in places(stored).items() if key.endswith(".root")}
+        free = _FREE_TO_CHANGE | {key for key, root in roots.items() if not Path(root).exists()}
         changes = [
             f"  {key}: {stored.get(key, 'not set')} there, {given.get(key, 'not set')} now"
             for key in stored | given
-            if key not in _FREE_TO_CHANGE and stored.get(key, ...) != given.get(key, ...)
+            if key not in free and stored.get(key, ...) != given.get(key, ...)
         ]
         if changes:
             heading = f"{self.path} holds a run with a different config. Choose another run_dir."
@@ -85,6 +100,8 @@ class RunFolder:
 
     def read_config(self) -> dict[str, Any]:
         if not self.config.is_file():
+            if (record := self.path / STUDY_RECORD).is_file():
+                raise UserError(f"{self.path} is a study. Give one of its runs, which {record} lists.")
             raise UserError(f"{self.path} is not a run folder: it has no {self.config.name}.")
         return _read_versioned(self.config, yaml.safe_load)
 
@@ -126,6 +143,26 @@ def new_folder(parent: Path, name: str) -> Path:
 
 def dated_folder(name: str) -> Path:
     return new_folder(Path("runs").resolve(), f"{datetime.now():%Y%m%d-%H%M%S}-{name}")
+
+
+def places(config: Mapping[str, Any]) -> dict[str, str]:
+    """The paths of a config's photos and weights, by their dotted keys."""
+    return {
+        key: value for key, value in flatten(config) if PLACE_KEY.fullmatch(key) and isinstance(value, str)
+    }
+
+
+def without_places(config: Mapping[str, Any]) -> dict[str, Any]:
+    return _with_values(config, dict.fromkeys(places(config), ""))
+
+
+def _with_values(nested: Mapping[str, Any], values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    return {
+        key: _with_values(value, values, f"{prefix}{key}.")
+        if isinstance(value, Mapping)
+        else values.get(f"{prefix}{key}", value)
+        for key, value in nested.items()
+    }
 
 
 def flatten(nested: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -140,3 +140,4 @@ def test_the_notes_give_what_changes_another_sets_scores_and_no_path():
     given = ["study=generalisation", "budget=smoke", "rows=hrnet", "row.hrnet.model.pretrained=/a/b/w32.pth"]
     given += ["score_on.cfd.root=/a/cfd", "score_on.cfd.exclude=[001]"]
     assert plan_study(given).changes == ["row.hrnet.model.pretrained=w32.pth", "score_on.cfd.exclude=[001]"]
+    assert plan_study([*given, "+trainer.start_from=/a/first/"]).changes[0] == "+trainer.start_from=first/"

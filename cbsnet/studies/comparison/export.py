@@ -1,5 +1,6 @@
 """A study's photos in YOLO's layout, so that an outside model learns from and is scored on the same ones."""
 
+import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -21,17 +22,20 @@ def export_photos(
     folder: Path, parts: Mapping[str, Sequence[Sample]], classes: Sequence[str], progress: Progress
 ) -> None:
     """Each part but train and val gets a YAML that names it as the test part."""
+    unfinished = folder.with_name(f".{folder.name}-unfinished")
+    shutil.rmtree(unfinished, ignore_errors=True)  # what a stopped export left
     for part, samples in parts.items():
         for sample in progress.track(samples, description=f"Writing {part}"):
             stem, suffix = file_stem(sample.name), "jpg" if part in _LEARNT else "png"
-            with atomic_path(folder / "images" / part / f"{stem}.{suffix}") as partial:
+            with atomic_path(unfinished / "images" / part / f"{stem}.{suffix}") as partial:
                 Image.fromarray(sample.photo()).save(partial, quality=98, subsampling=0, compress_level=1)
             lines = (_label_line(instance, sample.size) for instance in sample.instances())
-            write_text(folder / "labels" / part / f"{stem}.txt", "".join(lines))
+            write_text(unfinished / "labels" / part / f"{stem}.txt", "".join(lines))
     for part in parts.keys() - _LEARNT:
         places = {"train": "images/train", "val": "images/val", "test": f"images/{part}"}
         content = {"path": str(folder), **places, "names": dict(enumerate(classes[1:]))}
-        write_text(folder / f"{part}.yaml", yaml.safe_dump(content, sort_keys=False, allow_unicode=True))
+        write_text(unfinished / f"{part}.yaml", yaml.safe_dump(content, sort_keys=False, allow_unicode=True))
+    unfinished.rename(folder)
 
 
 def _label_line(instance: Instance, size: tuple[int, int]) -> str:

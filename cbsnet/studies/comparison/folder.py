@@ -1,7 +1,7 @@
 """The folder that a study writes its tables and figures to."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Self
 
 from filelock import FileLock, Timeout
@@ -11,16 +11,14 @@ from cbsnet.studies.comparison.figures import write_figures
 from cbsnet.studies.comparison.report import Report
 from cbsnet.studies.tables import Table
 from cbsnet.training.run_data import SavedSplit
-from cbsnet.training.run_folder import RunFolder, read_json, write_json
-
-_RECORD = "study.json"
+from cbsnet.training.run_folder import STUDY_RECORD, RunFolder, read_json, write_json
 
 
 class StudyFolder:
     """As a context, it is held against other studies."""
 
     def __init__(self, path: Path, study: str, overrides: Sequence[str]) -> None:
-        self.path, self._record = path, path / _RECORD
+        self.path, self._record = path, path / STUDY_RECORD
         self._about = {"study": study, "overrides": list(overrides)}
         self._lock = FileLock(path / ".lock", blocking=False)
 
@@ -75,6 +73,12 @@ class StudyFolder:
 
 def runs_at(root: Path) -> list[RunFolder]:
     """A study's runs, wherever it keeps them; or else every run at or below `root`."""
-    if (record := root / _RECORD).is_file():
-        return [RunFolder(Path(run)) for row in read_json(record).get("runs", {}).values() for run in row]
+    if (record := root / STUDY_RECORD).is_file():
+        return [_run_of(root, run) for row in read_json(record).get("runs", {}).values() for run in row]
     return [RunFolder(path.parent) for path in sorted(root.rglob("config.yaml"))]
+
+
+def _run_of(study: Path, recorded: str) -> RunFolder:
+    """The study may have been moved with its runs, from Windows too. A run's name is its key."""
+    within = study / "runs" / PureWindowsPath(recorded).name
+    return RunFolder(within if within.is_dir() else Path(recorded))

@@ -8,6 +8,7 @@ from pathlib import Path
 from rich.progress import Progress
 from torch import nn
 
+from cbsnet.data.overview import crack_number
 from cbsnet.errors import UserError
 from cbsnet.hardware import fastest_memory_format
 from cbsnet.inference.model_file import load_model
@@ -68,7 +69,6 @@ class Scorer:
         return lambda example: task.predict(network, example, self.processes.dtype)
 
     def _edges(self) -> Predict:
-        if "crack" not in self.bench.classes:
+        if (crack := crack_number(self.bench.classes)) is None:
             raise UserError("It finds cracks, and this data has no class of that name.")
-        crack = self.bench.classes.index("crack")
         return lambda example: edge_mask(example.photo) * crack
