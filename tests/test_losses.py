@@ -6,7 +6,7 @@ from sklearn.metrics import log_loss
 
 from cbsnet.data.sample import IGNORE
 from cbsnet.errors import UserError
-from cbsnet.losses import CrossEntropy, Dice, Focal, WeightedLosses, fold_into_background
+from cbsnet.losses import CellDice, CrossEntropy, Dice, Focal, WeightedLosses, fold_into_background
 
 LOSSES = [CrossEntropy(), Focal(), Focal(gamma=0.5), Dice()]
 
@@ -35,6 +35,28 @@ def test_focal_worked_by_hand():
 def test_dice_worked_by_hand():
     crack, background = (2 * 1.2 + 0.001) / (2 + 1.3 + 0.001), (2 * 0.9 + 0.001) / (1 + 1.7 + 0.001)
     assert Dice()(LOGITS, MASK) == pytest.approx(1 - (crack + background) / 2)
+
+
+def test_cell_dice_worked_by_hand():
+    # The two cells hold at most 0.8 and 0.1, and only the first has a crack.
+    assert CellDice(cell=2)(LOGITS, MASK) == pytest.approx(1 - (2 * 0.8 + 1) / (0.9 + 1 + 1))
+
+
+def test_cell_dice_weighs_a_hairline_as_it_does_a_wide_crack():
+    masks = torch.zeros(1, 32, 64, dtype=torch.long)
+    masks[0, 3], masks[0, 17:23] = 1, 1
+
+    def without(rows):
+        found = masks.clone()
+        found[0, rows] = 0
+        return 40.0 * torch.stack([1 - found, found], dim=1)
+
+    assert CellDice()(without(slice(0, 8)), masks) == pytest.approx(8 / 25)
+    assert CellDice()(without(slice(16, 24)), masks) == pytest.approx(8 / 25)
+
+
+def test_cell_dice_takes_no_notice_of_ignored_pixels():
+    assert CellDice()(LOGITS, torch.full_like(MASK, IGNORE)) == 0
 
 
 def test_dice_sums_over_the_batch_before_it_divides():

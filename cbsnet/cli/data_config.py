@@ -8,6 +8,7 @@ from typing import Any
 from cbsnet.cli.config import checked
 from cbsnet.cli.console import console
 from cbsnet.data.drawn import drawn_set
+from cbsnet.data.narrowing import with_narrow_cracks
 from cbsnet.data.readers import open_dataset
 from cbsnet.data.sample import LabelledSet, Problem
 from cbsnet.errors import UserError
@@ -45,13 +46,14 @@ class _FolderSettings(_SetSettings):
     line_width: float = 3
     exclude: list[str] = field(default_factory=list)
     source_pattern: str | None = None
+    narrow_cracks: bool = False
 
     def open(self, section: str) -> LabelledSet:
         if self.root is None:
             raise UserError(f"Say where the photos are, with {section}.root=DIR.")
         if not Path(self.root).exists():
             raise UserError(f"There is no {self.root}. Say where the photos are, with {section}.root=DIR.")
-        return open_dataset(
+        found = open_dataset(
             Path(self.root),
             name=self.name,
             classes=self.classes,
@@ -62,6 +64,7 @@ class _FolderSettings(_SetSettings):
             exclude=self.exclude,
             source_pattern=self.source_pattern,
         )
+        return with_narrow_cracks(found) if self.narrow_cracks else found
 
 
 def open_run_data(config: Mapping[str, Any]) -> RunData:

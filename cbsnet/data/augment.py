@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 
 from cbsnet.data.examples import Example
+from cbsnet.data.joints import with_joints
+from cbsnet.data.sample import Photo
 from cbsnet.errors import UserError
 
 os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"  # or the import asks the network for a newer version
@@ -38,6 +40,11 @@ class _QuarterTurn(alb.RandomRotate90):
         return {"factor": self.py_random.randint(1, 3)}
 
 
+class _Joints(alb.ImageOnlyTransform):
+    def apply(self, img: Photo, **_params: object) -> Photo:
+        return with_joints(img, self.random_generator)
+
+
 def _paper() -> Recipe:
     changes = [
         alb.GaussNoise(std_range=(0.01, 0.05), p=1),
@@ -63,8 +70,12 @@ def _field() -> Recipe:
     """For a model that must work on bridges and cameras unlike those it learnt from."""
     changes = [
         alb.Rotate(limit=45, border_mode=cv2.BORDER_REFLECT_101, p=0.25),
+        _Joints(p=0.17),
+        alb.CLAHE(clip_limit=(1, 3), tile_grid_size=(2, 2), p=0.08),
         alb.Sharpen(alpha=(0.1, 0.5), lightness=(1, 1), p=0.1),
         alb.ToGray(p=0.05),
+        alb.ChannelShuffle(p=0.08),
+        alb.MultiplicativeNoise(multiplier=(0.7, 1.2), per_channel=True, p=0.2),  # paint, or tinted light
         *_strong_changes(),
     ]
     return Recipe(alb.Compose(changes), most_zoom=2.0, transplant_share=0.3, background_tries=3)

@@ -6,25 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cbsnet.data.classes import class_key
-from cbsnet.data.sample import BACKGROUND, IGNORE, Instance, LabelledSet, Mask, Photo, Sample
+from cbsnet.data.sample import BACKGROUND, IGNORE, Derived, Instance, LabelledSet, Mask, Sample
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Renumbered(Sample):
-    original: Sample
+class _Renumbered(Derived):
     numbers: Mask  # the new number of each old one
-
-    def photo(self) -> Photo:
-        return self.original.photo()
 
     def mask(self) -> Mask:
         return self.numbers[self.original.mask()]
-
-    def fingerprint(self) -> str:
-        return self.original.fingerprint()
-
-    def labels_fingerprint(self) -> str:
-        return self.original.labels_fingerprint()
 
     def instances(self) -> list[Instance]:
         found = (
@@ -60,14 +50,11 @@ def renumbered(
         new_numbers.get(class_key(name), 0) for name in labelled_set.classes
     ]
     return [
-        _Renumbered(
+        _Renumbered.of(
+            sample,
             name=prefix + sample.name,
-            source=sample.source,
-            size=sample.size,
             present=frozenset(int(numbers[old]) for old in sample.present) - {0},
-            part=sample.part,
             unlabelled=unlabelled,
-            original=sample,
             numbers=numbers,
         )
         for sample in labelled_set.samples

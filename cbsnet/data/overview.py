@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from cbsnet.data.sample import IGNORE, Mask, Photo, Sample
+from cbsnet.data.sample import IGNORE, Derived, Mask, Photo, Sample
 
 
 def crack_number(classes: Sequence[str]) -> int | None:
@@ -28,8 +28,7 @@ def shrunk(photo: Photo, longest: int) -> Photo:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Overview(Sample):
-    original: Sample
+class _Overview(Derived):
     crack: int | None
 
     def photo(self) -> Photo:
@@ -44,12 +43,6 @@ class _Overview(Sample):
         mask[cracks > 0] = IGNORE  # they may or may not show at this size
         return mask
 
-    def fingerprint(self) -> str:
-        return self.original.fingerprint()
-
-    def labels_fingerprint(self) -> str:
-        return self.original.labels_fingerprint()
-
 
 @dataclass(frozen=True)
 class Overviews:
@@ -61,12 +54,7 @@ class Overviews:
         present = sample.present - {self.crack}
         if max(sample.size) <= self.longest or rng.random() > (0.75 if present else 0.12):
             return sample
-        return _Overview(
-            name=f"{sample.name}/overview",
-            source=sample.source,
-            size=overview_size(sample.size, self.longest),
-            present=present,
-            unlabelled=sample.unlabelled,
-            original=sample,
-            crack=self.crack,
+        size = overview_size(sample.size, self.longest)
+        return _Overview.of(
+            sample, name=f"{sample.name}/overview", size=size, present=present, crack=self.crack
         )

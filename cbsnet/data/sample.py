@@ -3,8 +3,8 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, fields
+from typing import Any, Literal, Self
 
 import cv2
 import numpy as np
@@ -77,6 +77,27 @@ class Sample(ABC):
     def labels_fingerprint(self) -> str:
         """Changes when the labels are edited."""
         return short_hash(self.mask().tobytes())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Derived(Sample):
+    """Another view of a sample, which is still known by the files of the original."""
+
+    original: Sample
+
+    @classmethod
+    def of(cls, original: Sample, **changes: Any) -> Self:
+        kept = {field.name: getattr(original, field.name) for field in fields(Sample)}
+        return cls(original=original, **kept | changes)
+
+    def photo(self) -> Photo:
+        return self.original.photo()
+
+    def fingerprint(self) -> str:
+        return self.original.fingerprint()
+
+    def labels_fingerprint(self) -> str:
+        return self.original.labels_fingerprint()
 
 
 @dataclass(frozen=True)

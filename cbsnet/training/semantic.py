@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from cbsnet.data.examples import Example
+from cbsnet.data.overview import crack_number
 from cbsnet.data.sample import IGNORE, Mask, Sample
 from cbsnet.errors import UserError
 from cbsnet.inference.graphs import SemanticGraph, network_input
@@ -36,7 +37,8 @@ def _rebar_and_spalling(classes: Sequence[str]) -> tuple[int, int] | None:
 class SemanticEvaluator(Evaluator):
     def __init__(self, classes: Sequence[str], centreline_tolerance: float | None) -> None:
         self.classes = classes
-        self.tolerance = centreline_tolerance if "crack" in classes else None
+        self.crack = crack_number(classes)
+        self.tolerance = centreline_tolerance if self.crack else None
         self.confusion = np.zeros((len(classes), len(classes)), np.int64)
         self.centrelines = np.zeros((2, 2), np.int64)
 
@@ -49,9 +51,8 @@ class SemanticEvaluator(Evaluator):
             prediction = prediction * (prediction != class_id)
         self.confusion += confusion_matrix(truth, prediction, len(self.classes))
         if self.tolerance is not None:
-            crack = self.classes.index("crack")
-            found = (prediction == crack) & (truth != IGNORE)
-            self.centrelines += centreline_counts(truth == crack, found, self.tolerance)
+            found = (prediction == self.crack) & (truth != IGNORE)
+            self.centrelines += centreline_counts(truth == self.crack, found, self.tolerance)
         return prediction
 
     def merge(self, other: Self) -> None:
@@ -101,13 +102,19 @@ class SemanticTask(Task):
 
     def _losses_of(self, logits: Tensor, masks: Tensor, unlabelled: Tensor | None) -> dict[str, Tensor]:
         assert self.loss is not None, "a task without a loss can only evaluate"
+        logits = logits.float().contiguous()  # once, or each loss would convert them
         if unlabelled is not None:
-            if nested := _rebar_and_spalling(self.info.classes):
-                rebar, spalling = nested
-                may_hide_rebar = (masks == spalling) & unlabelled[:, rebar, None, None]
-                logits = fold_into_host(logits, rebar, spalling, may_hide_rebar)
-            logits = fold_into_background(logits, unlabelled)
+            partial = unlabelled.any(dim=1).nonzero()[:, 0]  # folding is slow, so the others are spared it
+            folded = self._folded(logits[partial], masks[partial], unlabelled[partial])
+            logits = logits.index_copy(0, partial, folded)
         return self.loss(logits, masks.long())
+
+    def _folded(self, logits: Tensor, masks: Tensor, unlabelled: Tensor) -> Tensor:
+        if nested := _rebar_and_spalling(self.info.classes):
+            rebar, spalling = nested
+            may_hide_rebar = (masks == spalling) & unlabelled[:, rebar, None, None]
+            logits = fold_into_host(logits, rebar, spalling, may_hide_rebar)
+        return fold_into_background(logits, unlabelled)
 
     def predict(self, network: nn.Module, example: Example, dtype: torch.dtype) -> Mask:
         runtime = TorchRuntime(SemanticGraph(network, self.info), dtype)

@@ -17,16 +17,15 @@ defaults:
 name: bundled
 
 # The sets of cracks are taken to show no spalling or rebar, so that their stains and graffiti teach that.
-data: {weight: 42, classes: [crack, spalling, rebar], labelled: [crack, spalling, rebar]}
+data: {weight: 40, classes: [crack, spalling, rebar], labelled: [crack, spalling, rebar]}
 mix:
-  deepcrack: {weight: 9, classes: "${data.classes}", labelled: "${data.labelled}"}
+  deepcrack: {weight: 8, classes: "${data.classes}", labelled: "${data.labelled}"}
   crack500: {weight: 2, classes: "${data.classes}", labelled: "${data.labelled}"}
   cfd: {weight: 2, classes: "${data.classes}", labelled: "${data.labelled}", exclude: ["042*"]}
   walls: {weight: 7, val: 0.15, test: 0.3}
-  # Its crack labels are far wider than the cracks.
-  phinet: {weight: 15, label_map: {crack: ignore}, labelled: [crack, spalling]}
-  mdmcs: {weight: 10, val: 0.15, test: 0.3}
-  drawn: {weight: 13, count: 1000}
+  phinet: {weight: 21, narrow_cracks: true}
+  mdmcs: {weight: 8, val: 0.15, test: 0.3}
+  drawn: {weight: 12, count: 1000}
 
 optimiser:
   lr: 0.002

@@ -1,0 +1,63 @@
+"""Crack labels that were drawn as wide bands, narrowed to the dark line within them."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from cbsnet.data.overview import crack_number
+from cbsnet.data.sample import IGNORE, Derived, LabelledSet, Mask, Photo
+
+_CORE, _FRINGE = 0.42, 0.15  # shares of the greatest darkness nearby
+_TEXTURE_PERCENTILE = 85  # of the darkness outside the bands, which a crack must pass
+_LEAST_DARKNESS = 3  # grey levels: on a smooth wall, less is the camera's noise
+_SHORTEST = 8  # px
+_LEAST_WINDOW = 15  # px
+
+Pixels = NDArray[np.bool_]
+
+
+def narrowed(photo: Photo, mask: Mask, crack: int) -> Mask:
+    """Beside the line, a band becomes background. Where no line shows, it is ignored."""
+    band = mask == crack
+    if not band.any() or band.all():
+        return mask
+    depth = cv2.distanceTransform(band.view(np.uint8), cv2.DIST_C, 3)[band]
+    side = max(_LEAST_WINDOW, int(3 * np.percentile(depth, 90)) | 1)
+    window = np.ones((side, side), np.uint8)
+    grey = cv2.GaussianBlur(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), (0, 0), 0.8)
+    darkness = np.asarray(cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, window), np.float32)
+    usual, texture = np.percentile(darkness[~band], [50, _TEXTURE_PERCENTILE]).tolist()
+    darkness = (darkness - usual) * band
+    darkest = np.asarray(cv2.dilate(darkness, window[2:-2, 2:-2]), np.float32)
+    line = _without_specks(darkness > np.maximum(_CORE * darkest, max(texture - usual, _LEAST_DARKNESS)))
+    is_beside = cv2.dilate(line.view(np.uint8), window[2:-2, 2:-2]).astype(bool)
+    narrow = mask.copy()
+    narrow[band] = IGNORE
+    narrow[band & is_beside & (darkness < _FRINGE * darkest)] = 0
+    narrow[line] = crack
+    return narrow
+
+
+def _without_specks(pixels: Pixels) -> Pixels:
+    _, regions, boxes, _ = cv2.connectedComponentsWithStats(pixels.view(np.uint8))
+    is_long = np.hypot(boxes[:, cv2.CC_STAT_WIDTH], boxes[:, cv2.CC_STAT_HEIGHT]) >= _SHORTEST
+    return pixels & is_long[np.asarray(regions, np.int32)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Narrowed(Derived):
+    crack: int
+
+    def mask(self) -> Mask:
+        return narrowed(self.photo(), self.original.mask(), self.crack)
+
+
+def with_narrow_cracks(labelled_set: LabelledSet) -> LabelledSet:
+    crack = crack_number(labelled_set.classes)
+    samples = [
+        _Narrowed.of(sample, crack=crack) if crack in sample.present else sample
+        for sample in labelled_set.samples
+    ]
+    return replace(labelled_set, samples=samples)
