@@ -18,16 +18,17 @@ if TYPE_CHECKING:
 class Format(StrEnum):
     ONNX = "onnx"
     OPENVINO = "openvino"
+    SAFETENSORS = "safetensors"
 
 
-_SUFFIXES = {Format.ONNX: ".onnx", Format.OPENVINO: ".xml"}
-_OTHER_SUFFIXES = {*_SUFFIXES.values(), ".bin", ".safetensors", ".pt", ".json", ".yaml"}
+_SUFFIXES = {Format.ONNX: ".onnx", Format.OPENVINO: ".xml", Format.SAFETENSORS: ".safetensors"}
+_OTHER_SUFFIXES = {*_SUFFIXES.values(), ".bin", ".pt", ".json", ".yaml"}
 
 
 @plain_errors()
 def export(
     kind: Annotated[Format, typer.Option("--format", help="The file's format.", show_default=False)],
-    out: Annotated[Path, typer.Option(help="NAME.onnx, or NAME.xml, which gets NAME.bin beside it.")],
+    out: Annotated[Path, typer.Option(help="NAME.onnx, NAME.safetensors, or NAME.xml with NAME.bin.")],
     run: Annotated[
         Path | None,
         typer.Argument(help="A run folder or its .safetensors file. By default the bundled model."),
@@ -35,16 +36,22 @@ def export(
     int8: Annotated[bool, typer.Option("--int8", help="Calibrate on the run's training photos.")] = False,
     data: Annotated[Path | None, typer.Option(help="For --int8: where the run's data set is now.")] = None,
 ) -> None:
-    """Write a model as an ONNX or OpenVINO file, with its classes and preprocessing."""
+    """Write a model with its classes and preprocessing: for ONNX or OpenVINO, or at half the size."""
     from cbsnet.inference.conversion import check
     from cbsnet.inference.export import OnnxExport, OpenVinoExport
     from cbsnet.inference.graphs import graph_of
-    from cbsnet.inference.model_file import load_model
+    from cbsnet.inference.model_file import load_model, save_model
     from cbsnet.inference.openvino_files import weights_path
 
     run = run or BUNDLED_MODEL
     _refuse_misplaced(out, kind, run)
     network, info = load_model(run)
+    if kind == Format.SAFETENSORS:
+        if int8:
+            raise UserError("--int8 is for --format onnx or openvino.")
+        save_model(out, network, info, halved=True)
+        console.print(f"Wrote {out}, with its kernels in float16")
+        return
     graph, photos = graph_of(network, info), _photos_of(run, data) if int8 else None
     floats: Export = OnnxExport.of(graph, info) if kind == Format.ONNX else OpenVinoExport.of(graph, info)
     difference = check(floats.model(), graph)
@@ -56,6 +63,7 @@ def export(
 
 
 def _refuse_misplaced(out: Path, kind: Format, run: Path) -> None:
+    from cbsnet.inference.model_info import BEST_MODEL
     from cbsnet.inference.openvino_files import is_export_of_ours, weights_path
 
     suffix = _SUFFIXES[kind]
@@ -63,7 +71,7 @@ def _refuse_misplaced(out: Path, kind: Format, run: Path) -> None:
         raise UserError(f"--out names a file such as model{suffix}, not {out}.")
     written = [out, weights_path(out)] if kind == Format.OPENVINO else [out]
     for path in filter(Path.exists, written):
-        if run.exists() and path.samefile(run):
+        if any(own.exists() and path.samefile(own) for own in (run, run / BEST_MODEL)):
             raise UserError(f"{path} is the model itself. Choose another --out.")
         if path.stat().st_size and path.suffix.lower() != suffix and not is_export_of_ours(out):
             raise UserError(f"That would replace {path}. Choose another --out.")

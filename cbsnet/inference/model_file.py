@@ -18,8 +18,11 @@ _SPARE_BYTES = 2**30  # timm builds a whole encoder before it drops the stages t
 _ALLOCATORS = (torch.empty, torch.zeros, torch.ones, torch.eye, torch.full, torch.rand, torch.randn)
 
 
-def save_model(path: Path, network: nn.Module, info: ModelInfo) -> None:
+def save_model(path: Path, network: nn.Module, info: ModelInfo, *, halved: bool = False) -> None:
+    """`halved` keeps kernels in float16. The statistics of normalisation could pass its range."""
     weights = {name: tensor.detach().cpu().contiguous() for name, tensor in network.state_dict().items()}
+    if halved:
+        weights |= {name: kernel.half() for name, kernel in weights.items() if kernel.ndim == 4}
     with atomic_path(path) as partial:  # save_file would make it readable to its owner alone
         partial.write_bytes(save(weights, {METADATA_KEY: info.to_json()}))
 

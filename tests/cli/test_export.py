@@ -213,3 +213,20 @@ def test_int8_calibrates_on_training_photos_and_reports_on_test_photos(tmp_path,
     reported = float(re.search(r"([\d.]+)% in float32", result.output)[1])
     assert reported == pytest.approx(100 * scored["test"]["miou"], abs=0.05)
     assert reported > 1
+
+
+def test_a_safetensors_export_is_half_the_size_and_gives_the_same_mask(folder):
+    original, small = folder / "model.safetensors", folder / "small.safetensors"
+    assert export(original, "safetensors", small).exit_code == 0
+    assert small.stat().st_size < 0.52 * original.stat().st_size
+    before, after = (cbsnet.load(file, runtime="pytorch", precision="fp32") for file in (original, small))
+    assert after.info == before.info
+    assert np.mean(after.predict(PHOTO) == before.predict(PHOTO)) > 0.99
+
+
+def test_a_run_is_not_exported_over_its_own_model(tmp_path):
+    (tmp_path / "checkpoints").mkdir()
+    best = write_model(tmp_path / "checkpoints" / "best.safetensors")
+    before = best.read_bytes()
+    assert export(tmp_path, "safetensors", best).exit_code == 2
+    assert best.read_bytes() == before
