@@ -1,125 +1,107 @@
-"""A crack's centreline: sections along each branch, carried on to its true tips and junctions."""
+"""The centrelines of cracks: sections along each branch, carried on to its true tips and junctions."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from measure.curves import Floats, across, distances_along, norms, unit
-from measure.regions import Canvas
-from measure.sections import Sections, cut_sections
-from measure.skeleton import Path, Skeleton
+from measure.curves import Floats
+from measure.groups import Bools, Groups, Ints
+from measure.lines import Points, Strips, as_points, dot
+from measure.nodes import place_nodes
+from measure.sections import cut_sections
+from measure.shape import Outline
+from measure.sheet import Sheet
+from measure.skeleton import Skeleton
 
 _TIP_ZONE, _JUNCTION_ZONE = 1.75, 1.5  # radii within which the skeleton is bent; a square end's hook is √2
-_FARTHEST_MOVE = 10  # radii; forks sharper than about 8° stay where thinning put them
-_TIP_STEP = 0.25  # px
 
 
 @dataclass(frozen=True)
-class Stretch:
-    """A branch on its canvas. One that is crowded between junctions has no sections."""
+class Stretches:
+    """Branches on their sheet. One that is crowded between junctions has no sections."""
 
-    start: Floats
-    sections: Sections | None
-    end: Floats
+    panels: Ints
+    ends: Points  # two for each
+    sections: Strips
+
+    def then(self, others: "Stretches") -> "Stretches":
+        panels, ends = np.append(self.panels, others.panels), np.vstack([self.ends, others.ends])
+        return Stretches(panels, ends, self.sections.then(others.sections, first=len(self.panels)))
+
+    def __getitem__(self, numbers: Ints) -> "Stretches":
+        """These, in this order. They include all that have sections."""
+        return Stretches(self.panels[numbers], self.ends[numbers], self.sections.renumbered(numbers))
 
 
-def trace(canvas: Canvas) -> list[Stretch]:
-    """The branches of a region. At least one of them has sections."""
-    stretches = [] if _is_blob(canvas) else _follow(canvas, Skeleton.of(canvas))
-    return stretches if any(stretch.sections for stretch in stretches) else [_long_axis(canvas)]
+def trace(sheet: Sheet) -> Stretches:
+    """The branches of one region after another. At least one in each has sections."""
+    is_line = np.array([not _is_blob(outline) for outline in sheet.outlines])
+    lines = _follow(sheet, Skeleton.of(sheet, is_line))
+    is_traced = np.bincount(lines.panels[lines.sections.groups.labels], minlength=len(is_line)) > 0
+    if is_traced.all():
+        return lines[lines.panels.argsort(kind="stable")]
+    both = lines[np.flatnonzero(is_traced[lines.panels])].then(_long_axes(sheet, np.flatnonzero(~is_traced)))
+    return both[both.panels.argsort(kind="stable")]
 
 
-def _is_blob(canvas: Canvas) -> bool:
+def _is_blob(outline: Outline) -> bool:
     """Whether the region is short and convex, so that its skeleton says nothing of its length."""
-    outline = canvas.outline.outer[0]
-    sides = np.add(cv2.minAreaRect(outline)[1], 1)
-    is_convex = cv2.contourArea(outline) >= 0.9 * cv2.contourArea(cv2.convexHull(outline))
-    return bool(sides.max() < 4 * sides.min() and is_convex and not canvas.outline.cells)
+    edge = outline.outer[0]
+    if outline.cells or cv2.contourArea(edge) < 0.9 * cv2.contourArea(cv2.convexHull(edge)):
+        return False
+    short, long = sorted(cv2.minAreaRect(edge)[1])
+    return long + 1 < 4 * (short + 1)
 
 
-def _long_axis(canvas: Canvas) -> Stretch:
-    """The middle line of the smallest rectangle around the region, as wide as its area requires."""
-    corners = cv2.boxPoints(cv2.minAreaRect(canvas.outline.outer[0])).astype(float)
-    side = max(corners[1] - corners[0], corners[2] - corners[1], key=norms)
-    length, heading = norms(side) + 1, unit(side) if side.any() else np.array([1.0, 0.0])
-    line = corners.mean(axis=0) + np.linspace(-0.5, 0.5, max(5, int(length)))[:, None] * length * heading
-    return Stretch(line[0], Sections(line[1:-1], np.full(len(line) - 2, len(canvas.xy) / length)), line[-1])
+def _long_axes(sheet: Sheet, panels: Ints) -> Stretches:
+    """The middle line of the smallest rectangle around each region, as wide as its area requires."""
+    boxes = [cv2.boxPoints(cv2.minAreaRect(sheet.outlines[panel].outer[0])) for panel in panels.tolist()]
+    corners = as_points(np.array(boxes))
+    first, second = np.diff(corners[:, :3]).T
+    sides = np.where(abs(first) >= abs(second), first, second)
+    lengths, headings = abs(sides) + 1, np.where(sides == 0, 1, np.sign(sides))
+    ends = corners.mean(axis=1, keepdims=True) + (lengths * headings)[:, None] * (-0.5, 0.5)
+    inner = Groups.sized(np.maximum(5, lengths.astype(np.intp)) - 2)
+    steps = lengths * headings / (inner.counts + 1)
+    centres = inner.spread(ends[:, 0]) + (inner.places + 1) * inner.spread(steps)
+    widths = inner.spread(sheet.regions.areas[panels] / lengths)
+    return Stretches(panels, ends, Strips(inner.owners, centres, widths))
 
 
-def _follow(canvas: Canvas, skeleton: Skeleton) -> list[Stretch]:
-    degrees = skeleton.degrees
-    tips = {node for node, degree in degrees.items() if degree == 1}
-    cores = [_core(canvas, skeleton, path, tips) for path in skeleton.paths]
-    arms = defaultdict(list)
-    for path, core in zip(skeleton.paths, cores, strict=True):
-        if core:
-            arms[path[0]].append(core)
-            arms[path[-1]].append(core[::-1])
-    places = {
-        node: (_tip if node in tips else _junction)(
-            canvas, skeleton.points[node], skeleton.radii[node], arms[node]
-        )
-        for node in degrees
-    }
-    stretches = []
-    for path, core in zip(skeleton.paths, cores, strict=True):
-        for node in (path[0], path[-1]):
-            if core and node not in tips:
-                core = _beyond(core, skeleton.points[node], places[node], skeleton.radii[node])
-            core = core and core[::-1]
-        start, end = places[path[0]], places[path[-1]]
-        if core or norms(end - start) > skeleton.radii[path].min():  # else the two halves of a crossing
-            stretches.append(Stretch(start, core, end))
-    return stretches
+def _follow(sheet: Sheet, skeleton: Skeleton) -> Stretches:
+    paths, nodes = skeleton.paths, skeleton.paths.ends
+    panels = skeleton.panels[nodes[:, 0]]
+    cores = cut_sections(sheet, _cores(skeleton), panels)
+    ends = place_nodes(sheet, skeleton, cores)[nodes]
+    for own, moved in zip(nodes.T, ends.T, strict=True):
+        radii = np.where(skeleton.degrees[own] == 1, -np.inf, skeleton.radii[own])
+        cores = _beyond(cores, skeleton.points[own], moved, radii)[::-1]
+    # What is shorter than it is thick, and has no sections, joined the two halves of a crossing.
+    is_branch = abs(ends[:, 1] - ends[:, 0]) > paths.groups.min(skeleton.radii[paths.pixels])
+    is_branch[cores.groups.labels] = True
+    return Stretches(panels, ends, cores)[np.flatnonzero(is_branch)]
 
 
-def _core(canvas: Canvas, skeleton: Skeleton, path: Path, tips: set[int]) -> Sections | None:
-    """Sections along a path, leaving out where it hooks into a corner or bends towards a junction."""
-    path, zones = path[1:-1], []
-    for walk in (path, path[::-1]):
-        along, radii = distances_along(skeleton.points[walk]), skeleton.radii[walk]
-        limit = _TIP_ZONE * radii - radii[0] if walk[0] in tips else _JUNCTION_ZONE * radii[0]
-        zones.append(np.flatnonzero(along <= limit + 1)[-1])
-    core = path[zones[0] : max(len(path) - zones[1], 0)]
-    return cut_sections(canvas, skeleton.points[core], skeleton.radii[core]) if len(core) > 1 else None
+def _cores(skeleton: Skeleton) -> Strips:
+    """The paths, leaving out where they hook into a corner or bend towards a junction."""
+    paths = skeleton.paths[np.delete(np.arange(len(skeleton.paths.owners)), skeleton.paths.end_rows.ravel())]
+    strips = Strips(paths.owners, skeleton.points[paths.pixels], 2 * skeleton.radii[paths.pixels])
+    is_tip = skeleton.degrees[paths.pixels] == 1
+    return strips[_past_bend(strips, is_tip) & _past_bend(strips[::-1], is_tip[::-1])[::-1]].at_least(2)
 
 
-def _outwards(arm: Sections, span: float) -> Floats:
-    return unit(arm.centres[0] - arm.centres[min(round(span), len(arm.centres) - 1)])
+def _past_bend(strips: Strips, is_tip: Bools) -> Bools:
+    groups, radii = strips.groups, strips.widths / 2
+    at_start, from_tip = groups.spread(radii[groups.firsts]), groups.spread(is_tip[groups.firsts])
+    limits = np.where(from_tip, _TIP_ZONE * radii - at_start, _JUNCTION_ZONE * at_start)
+    return np.arange(len(radii)) >= groups.span(strips.along <= limits + 1)[1]
 
 
-def _tip(canvas: Canvas, node: Floats, radius: float, arms: list[Sections]) -> Floats:
-    """Where the line leaves the mask, if carried straight on."""
-    if not arms:
-        return node
-    start, heading = arms[0].centres[0], _outwards(arms[0], 2)
-    ahead = np.arange(0, norms(node - start) + radius + arms[0].widths[0] + 2, _TIP_STEP)
-    # Three rays side by side do not slip out between the steps of a thin diagonal.
-    starts = start + np.array([[-0.4], [0], [0.4]]) * heading[::-1] * (1, -1)
-    rays = across(starts, heading[None], ahead)
-    coverage = np.append(canvas.coverage(rays).max(axis=0), 0)
-    last = max(int(np.argmax(coverage < 0.5)) - 1, 0)
-    steps = np.interp(0.5, coverage[[last + 1, last]], (last + 1, last))
-    return start + heading * _TIP_STEP * max(steps, 0.5)
-
-
-def _junction(canvas: Canvas, node: Floats, radius: float, arms: list[Sections]) -> Floats:
-    """The point nearest to the lines of all arms. Thinning puts a sharp fork where its arms part."""
-    stiffness, pull = 0.001 * np.eye(2), np.zeros(2)  # holds the node still between parallel arms
-    for arm in arms:
-        heading = _outwards(arm, 8 + 2 * radius)
-        sideways = np.eye(2) - np.outer(heading, heading)
-        stiffness += sideways
-        pull += sideways @ (arm.centres[0] - node)
-    move = np.linalg.solve(stiffness, pull)
-    way = node + np.linspace(0, 1, 9)[:, None] * move
-    return way[-1] if norms(move) < _FARTHEST_MOVE * radius and canvas.coverage(way).min() >= 0.5 else node
-
-
-def _beyond(arm: Sections, node: Floats, junction: Floats, radius: float) -> Sections | None:
+def _beyond(arms: Strips, nodes: Points, junctions: Points, radii: Floats) -> Strips:
     """Without the first sections, if the junction has moved past them: they span two arms at once."""
-    passed = (junction - node) @ unit(arm.centres[0] - node) + radius
-    kept = distances_along(arm.centres) + norms(arm.centres[0] - node) >= passed
-    return arm[kept] if kept.sum() > 1 else None
+    groups = arms.groups
+    nodes, junctions, radii = nodes[groups.labels], junctions[groups.labels], radii[groups.labels]
+    outwards = arms.points[groups.firsts] - nodes
+    passed = dot(junctions - nodes, np.sign(outwards)) + radii - abs(outwards)
+    return arms[arms.along >= groups.spread(passed)].at_least(2) if (passed > 0).any() else arms

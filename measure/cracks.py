@@ -1,25 +1,29 @@
 """Measuring defects that are lines."""
 
-from dataclasses import replace
-from typing import Any
+from functools import partial
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
 from measure import grey
-from measure.centreline import Stretch, trace
-from measure.curves import Floats, norms
+from measure.centreline import Stretches, trace
+from measure.curves import Floats
+from measure.defects import defect_fields, in_batches, records
+from measure.groups import Bools, Groups, Ints
+from measure.kinds import DEFAULT_AXIS, classify, directions
+from measure.lines import Strips, as_xy
 from measure.paper import skeleton_branches
-from measure.patches import defect_facts
-from measure.regions import Canvas, Region, find_regions
+from measure.regions import Regions
 from measure.results import Branch, Crack
 from measure.scale import Scale, as_scale
-from measure.shape import DEFAULT_AXIS, classify, direction
-from measure.widths import steady, widest_stretch
+from measure.sheet import Sheet
+from measure.sizes import on_surface, statistics, widest_points
+from measure.widths import steady
 
 METHODS = ("normals", "paper")
+_BATCH = 100_000  # marked pixels: enough to outweigh the cost of NumPy's calls, in little memory
 _MASK_UNCERTAINTY = 1.0  # px: each of the two edges is rounded to a pixel
-_SPOT = 3  # mean widths; a 95% width above that may be a pore's, on a short crack
 
 
 def measure_cracks(
@@ -39,114 +43,73 @@ def measure_cracks(
         raise ValueError(f"The method is one of {', '.join(METHODS)}, not {method!r}.")
     if photo is not None and np.shape(photo)[:2] != np.shape(mask)[:2]:
         raise ValueError(f"The photo's shape is {np.shape(photo)}, but the mask's is {np.shape(mask)}.")
-    scale, levels = as_scale(mm_per_px), None if photo is None else grey.to_grey(np.asarray(photo))
-    return [
-        _measure(region, levels, region.scale_within(scale), axis_degrees, method)
-        for region in find_regions(mask)
-    ]
+    levels = None if photo is None or method == "paper" else grey.to_grey(np.asarray(photo))
+    measure = partial(_measure, levels=levels, axis=axis_degrees, method=method)
+    return in_batches(measure, Regions.of(mask), as_scale(mm_per_px), _BATCH)
 
 
-def _measure(region: Region, levels: NDArray | None, scale: Scale | None, axis: float, method: str) -> Crack:
-    canvas = Canvas(region)
+def _measure(
+    regions: Regions, scale: Scale | None, levels: NDArray | None, axis: float, method: str
+) -> list[Crack]:
+    sheet, notes = Sheet(regions), np.full(len(regions), "")
     if method == "paper":
-        branches, source, note = skeleton_branches(region), "mask", ""
+        in_px, owners = skeleton_branches(regions)
     else:
-        branches, source, note = _along_normals(canvas, levels)
-    if scale:
-        branches = [replace(branch, widths_mm=_widths_on_surface(branch, scale)) for branch in branches]
-    facts = defect_facts(region, [canvas.to_photo(edge) for edge in canvas.outline.edges], scale)
-    sizes = _sizes(branches, scale, source, note)
+        in_px, owners, notes = _along_normals(sheet, levels)
+    in_mm, points = on_surface(in_px, scale) if scale else None, Groups(owners[in_px.owners])
+    fields, degrees = defect_fields(regions, sheet.edges_in_photo(), scale), directions(regions).tolist()
+    widest, from_photo = widest_points((in_mm or in_px).widths, points), (notes == "") & (levels is not None)
+    fields |= statistics(in_px, in_px, points, "px")
+    fields["width_uncertainty_px"] = uncertainty = _uncertainty(in_px.widths[widest], from_photo, notes != "")
+    if in_mm:
+        fields |= statistics(in_px, in_mm, points, "mm")
+        fields["width_uncertainty_mm"] = uncertainty * in_mm.widths[widest] / in_px.widths[widest].clip(1e-9)
     if method == "paper":  # Eq. 15
-        sizes["mean_width_px"] = facts["area_px"] / sizes["length_px"]
-        sizes["mean_width_mm"] = scale and facts["area_mm2"] / sizes["length_mm"]
-    degrees = direction(region.xy)
-    kind = classify(degrees, canvas.outline.is_mesh, axis)
-    return Crack(
-        **facts,
-        **sizes,
-        width_source=source,
-        note=note,
+        fields["mean_width_px"] = regions.areas / fields["length_px"]
+        if scale:
+            fields["mean_width_mm"] = fields["area_mm2"] / fields["length_mm"]
+    return records(
+        Crack,
+        **fields,
+        max_width_at=map(tuple, as_xy(in_px.points[widest]).tolist()),
+        width_source=np.where(from_photo, "photo", "mask"),
+        note=notes,
         direction_degrees=degrees,
-        type=kind,
-        branches=branches,
+        type=map(classify, degrees, (outline.is_mesh for outline in sheet.outlines), repeat(axis)),
+        branches=Groups(owners).split(_as_branches(in_px, in_mm)),
     )
 
 
-def _along_normals(canvas: Canvas, levels: NDArray | None) -> tuple[list[Branch], str, str]:
-    """The branches, where their widths come from, and why not from the photo."""
-    stretches = trace(canvas)
-    sections = [stretch.sections for stretch in stretches if stretch.sections]
-    widths, source, note = [steady(cut.widths) for cut in sections], "mask", ""
-    if levels is not None and max(map(np.max, widths)) > grey.WIDEST_MASK:
-        note = grey.TOO_WIDE
-    elif levels is not None:
-        readings = [
-            grey.read_widths(levels, canvas.to_photo(cut.centres), mask_widths)
-            for cut, mask_widths in zip(sections, widths, strict=True)
-        ]
-        if not (note := grey.obstacle(readings)):
-            widths, source = [steady(reading.widths) for reading in readings], "photo"
-    return _joined(canvas, stretches, widths), source, note
+def _along_normals(sheet: Sheet, levels: NDArray | None) -> tuple[Strips, Ints, NDArray[np.str_]]:
+    """The branches in the photo, the crack of each, and why a crack's widths are not from the photo."""
+    stretches = trace(sheet)
+    sections = stretches.sections
+    cracks, notes = Groups(stretches.panels[sections.owners]), np.full(len(sheet.regions), "")
+    centres, widths = sheet.to_photo(sections.points, cracks.owners), steady(sections.widths, sections.groups)
+    if levels is not None:
+        read, notes = grey.read_widths(levels, Strips(sections.owners, centres, widths), cracks)
+        widths = np.where(cracks.spread(notes == ""), steady(read, sections.groups), widths)
+    branches = _joined(sheet, stretches, Strips(sections.owners, centres, widths), cracks)
+    return branches, stretches.panels, notes
 
 
-def _joined(canvas: Canvas, stretches: list[Stretch], widths: list[Floats]) -> list[Branch]:
+def _joined(sheet: Sheet, stretches: Stretches, sections: Strips, cracks: Groups) -> Strips:
     """Each stretch from end to end. Its ends take the nearest width; one without sections, the mean."""
-    mean, measured, branches = np.concatenate(widths).mean(), iter(widths), []
-    for stretch in stretches:
-        if stretch.sections:
-            points, own = np.vstack([stretch.start, stretch.sections.centres, stretch.end]), next(measured)
-            branches.append(Branch(canvas.to_photo(points), np.concatenate([own[:1], own, own[-1:]])))
-        else:
-            branches.append(Branch(canvas.to_photo(np.array([stretch.start, stretch.end])), np.full(2, mean)))
-    return branches
+    inner, panels = sections.groups, stretches.panels
+    whole = Groups.sized(np.bincount(inner.owners, minlength=len(panels)) + 2)
+    starts, ends = sheet.to_photo(stretches.ends.T, panels)
+    first, last = np.tile(cracks.mean(sections.widths)[panels], (2, 1))
+    first[inner.labels], last[inner.labels] = sections.widths[inner.firsts], sections.widths[inner.lasts]
+    points, widths = whole.enclose(starts, sections.points, ends), whole.enclose(first, sections.widths, last)
+    return Strips(whole.owners, points, widths)
 
 
-def _widths_on_surface(branch: Branch, scale: Scale) -> Floats:
-    """A strip's area ÷ its length, as perspective stretches a pixel differently along and across a crack."""
-    steps = np.gradient(branch.points, axis=0)
-    lengthening = norms(np.gradient(scale.to_surface(branch.points), axis=0)) / norms(steps)
-    return branch.widths_px * scale.pixel_areas(branch.points) / lengthening
+def _as_branches(in_px: Strips, in_mm: Strips | None) -> list[Branch]:
+    columns = [as_xy(in_px.points), in_px.widths, *([in_mm.widths] if in_mm else [])]
+    return list(map(Branch, *map(in_px.groups.split, columns)))
 
 
-def _sizes(branches: list[Branch], scale: Scale | None, source: str, note: str) -> dict[str, Any]:
-    lines = [branch.points for branch in branches]
-    widths_px = np.concatenate([branch.widths_px for branch in branches])
-    widths_mm = [branch.widths_mm for branch in branches if branch.widths_mm is not None]
-    widths = np.concatenate(widths_mm) if scale else widths_px
-    widest = np.flatnonzero(widths >= widths.max() * (1 - 1e-9))
-    place = widest[len(widest) // 2]
-    uncertainty = _uncertainty(float(widths_px[place]), source, note)
-    sizes = _statistics(branches, lines, "px") | {"width_uncertainty_px": uncertainty}
-    if scale:
-        sizes |= _statistics(branches, [scale.to_surface(line) for line in lines], "mm")
-        sizes["width_uncertainty_mm"] = float(uncertainty * widths[place] / max(widths_px[place], 1e-9))
-    return sizes | {"max_width_at": tuple(np.concatenate(lines)[place].tolist())}
-
-
-def _uncertainty(width_px: float, source: str, note: str) -> float:
-    if source == "photo":
-        return grey.UNCERTAINTY[0] + grey.UNCERTAINTY[1] * width_px
+def _uncertainty(widths_px: Floats, from_photo: Bools, is_unseen: Bools) -> Floats:
     # A crack that the photo does not show may have any width up to its mask's.
-    return max(_MASK_UNCERTAINTY, width_px if note else 0)
-
-
-def _statistics(branches: list[Branch], lines: list[Floats], unit: str) -> dict[str, Any]:
-    """`lines` are the branches' points in that unit."""
-    by_branch = [getattr(branch, f"widths_{unit}") for branch in branches]
-    widths = np.concatenate(by_branch)
-    shares = np.concatenate([np.convolve(norms(line[1:] - line[:-1]), (0.5, 0.5)) for line in lines])
-    order = widths.argsort()
-    covered = shares[order].cumsum()
-    median, p95 = widths[order[covered.searchsorted(np.array([0.5, 0.95]) * covered[-1])]].tolist()
-    mean = float(shares @ widths / shares.sum())
-    stretch = max(
-        widest_stretch(branch.along_px, branch.widths_px, own)
-        for branch, own in zip(branches, by_branch, strict=True)
-    )
-    return {
-        f"length_{unit}": float(shares.sum()),
-        f"mean_width_{unit}": mean,
-        f"max_width_{unit}": float(widths.max()),
-        f"p95_width_{unit}": p95,
-        f"sustained_width_{unit}": max(stretch, p95 if p95 <= _SPOT * mean else median),
-    }
+    of_mask = np.maximum(_MASK_UNCERTAINTY, widths_px * is_unseen)
+    return np.where(from_photo, grey.UNCERTAINTY[0] + grey.UNCERTAINTY[1] * widths_px, of_mask)

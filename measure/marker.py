@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from measure.curves import Floats, across, norms, sample
+from measure.curves import Floats, norms, sample
 from measure.grey import to_grey
 from measure.scale import Scale
 
@@ -99,8 +99,8 @@ def _fit_edges(levels: NDArray, edges: _Edges, to_photo: NDArray) -> tuple[Float
     The four corners alone fix the tilt too loosely for a crack that is several marker widths away.
     """
     offsets = np.linspace(-0.3, 0.3, 41)
-    places = cv2.perspectiveTransform(across(edges.points, edges.to_white, offsets), to_photo)
-    profiles = sample(levels, places)
+    places = edges.points[:, None] + edges.to_white[:, None] * offsets[:, None]
+    profiles = sample(levels, *cv2.perspectiveTransform(places, to_photo).transpose(2, 0, 1))
     black, white = profiles[:, :6].mean(axis=1), profiles[:, -6:].mean(axis=1)
     contrast = np.maximum(white - black, 1)
     shifts = offsets[-1] - (np.trapezoid(profiles, offsets) - np.ptp(offsets) * black) / contrast

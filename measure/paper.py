@@ -4,20 +4,31 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 from skimage.morphology import skeletonize
 
-from measure.regions import Region
-from measure.results import Branch
-from measure.skeleton import chain, pixel_steps
+from measure.groups import Groups, Ints
+from measure.lines import Strips, as_points
+from measure.paths import chain, pixel_steps
+from measure.regions import Regions
 
 
-def skeleton_branches(region: Region) -> list[Branch]:
-    """Nothing is pruned or smoothed. The paper has no local width: here it is twice the clearance."""
-    left, top, width, height = region.box
-    origin = np.array([left - 1, top - 1])
-    pixels = np.zeros((height + 2, width + 2), bool)
-    pixels[tuple((region.xy - origin).T[::-1])] = True
-    skeleton = skeletonize(pixels)
-    points, steps = pixel_steps(skeleton)
-    widths = 2 * distance_transform_edt(pixels)[skeleton]
-    if not len(steps):  # one pixel counts as one step, so that area ÷ length has a value
-        return [Branch(points[0] + origin + np.array([[-0.5, 0], [0.5, 0]]), widths[[0, 0]])]
-    return [Branch(points[path] + origin, widths[path]) for path in chain(steps.tolist())]
+def skeleton_branches(regions: Regions) -> tuple[Strips, Ints]:
+    """The branches, and the region of each. Nothing is pruned or smoothed.
+
+    The paper has no local width: here it is twice the clearance.
+    """
+    origins, (widths, heights) = regions.boxes[:, :2] - 1, regions.boxes[:, 2:].T + 2
+    rows, skeletons, clearances = Groups.sized(heights), np.zeros((heights.sum(), widths.max()), bool), []
+    for region, panel, origin, width in zip(regions, rows.split(skeletons), origins, widths, strict=True):
+        region.paint(pixels := np.zeros((len(panel), width), bool), 1, origin)
+        panel[:, :width] = skeleton = skeletonize(pixels)
+        clearances.append(distance_transform_edt(pixels)[skeleton])
+    x, y, steps = pixel_steps(skeletons)
+    panels, diameters = rows.owners[y], 2 * np.concatenate(clearances)
+    points, paths = as_points(origins)[panels] + x + 1j * rows.places[y], chain(steps, panels)
+    walked = Strips(paths.owners, points[paths.pixels], diameters[paths.pixels])
+    # One pixel counts as one step, so that area ÷ length has a value.
+    lone = np.flatnonzero(np.bincount(panels)[panels] == 1)
+    sides = np.add.outer(points[lone], (-0.5, 0.5)).ravel()
+    branches = walked.then(Strips(np.arange(len(sides)) // 2, sides, diameters[lone].repeat(2)))
+    owners = panels[np.append(paths.ends[:, 0], lone)]
+    order = owners.argsort(kind="stable")
+    return branches.renumbered(order), owners[order]

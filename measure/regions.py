@@ -1,72 +1,31 @@
-"""The connected regions of a mask, each redrawn alone in a standard pose."""
+"""The connected regions of a mask, kept as runs so that a large area takes little memory."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from scipy.spatial import cKDTree
 
-from measure.curves import Floats, sample
-from measure.scale import Scale
+from measure.groups import Bools, Groups, Ints, first_with
 from measure.shape import Outline
-
-_MARGIN = 1  # of background around a canvas, so that each pixel has eight neighbours
-_POSES = np.array(
-    [np.diag(signs)[order] for signs in product((1, -1), repeat=2) for order in ([0, 1], [1, 0])]
-)  # the flips and quarter turns
 
 
 @dataclass(frozen=True)
 class Region:
-    """Pixels that touch by a side or a corner, kept as runs so that a large area takes little memory."""
+    """Pixels that touch by a side or a corner."""
 
-    runs: NDArray[np.intp]  # the row, first column and length of each, in reading order
-    photo_size: tuple[int, int]  # height and width
-
-    @cached_property
-    def area(self) -> int:
-        return int(self.runs[:, 2].sum())
+    runs: Ints  # the row, first column and length of each, in reading order
+    box: tuple[int, int, int, int]  # left, top, width and height
+    area: int
 
     @cached_property
-    def xy(self) -> NDArray[np.intp]:
+    def xy(self) -> Ints:
         rows, firsts, lengths = self.runs.T
-        columns = np.repeat(firsts - lengths.cumsum() + lengths, lengths) + np.arange(self.area)
-        return np.column_stack([columns, np.repeat(rows, lengths)])
-
-    @cached_property
-    def ends(self) -> NDArray[np.intp]:
-        """The (x, y) of the runs' first pixels, and those of their last."""
-        rows, firsts, lengths = self.runs.T
-        return np.array([[firsts, rows], [firsts + lengths - 1, rows]]).mT
-
-    @cached_property
-    def box(self) -> tuple[int, int, int, int]:
-        """Left, top, width and height."""
-        rows, firsts, lengths = self.runs.T
-        left, top = int(firsts.min()), int(rows[0])
-        return left, top, int((firsts + lengths).max()) - left, int(rows[-1]) + 1 - top
-
-    @property
-    def leaves_photo(self) -> bool:
-        left, top, width, height = self.box
-        return 0 in (left, top, self.photo_size[0] - top - height, self.photo_size[1] - left - width)
-
-    def scale_within(self, scale: Scale | None) -> Scale | None:
-        """The scale, unless the region reaches beyond the horizon of the scale's surface."""
-        return scale if scale and scale.covers(self.ends) else None
-
-    def overlap(self, runs: NDArray[np.intp]) -> "Region":
-        """Those of the runs that begin in it."""
-        places = (self.photo_size[1] + 1, 1)
-        starts, others = self.runs[:, :2] @ places, runs[:, :2] @ places
-        before = starts.searchsorted(others, "right") - 1
-        return Region(runs[(before >= 0) & (others < (starts + self.runs[:, 2])[before])], self.photo_size)
+        pixels = Groups.sized(lengths)
+        return np.column_stack([pixels.spread(firsts) + pixels.places, pixels.spread(rows)])
 
     def paint(self, image: NDArray, value: int, origin: tuple[int, int] = (0, 0)) -> None:
         """Set its pixels in an image whose top left pixel lies at `origin` in the photo."""
@@ -80,7 +39,82 @@ class Region:
         return Outline.of(pixels, self.area, (left, top))
 
 
-def marked_pixels(mask: NDArray) -> NDArray[np.bool_]:
+@dataclass(frozen=True)
+class Regions:
+    """Many regions, with a row for each in every property."""
+
+    runs: Ints
+    groups: Groups  # of the runs
+    photo_size: tuple[int, ...]  # height and width
+
+    @classmethod
+    def of(cls, mask: NDArray) -> "Regions":
+        """The regions of marked pixels, in the reading order of their first pixels."""
+        runs = find_runs(marked := marked_pixels(mask))
+        return cls.grouped(runs, _first_of_region(runs, marked.shape[1] + 1), marked.shape)
+
+    @classmethod
+    def grouped(cls, runs: Ints, keys: Ints, photo_size: tuple[int, ...]) -> "Regions":
+        """The runs of each key as one region."""
+        order = keys.argsort(kind="stable")
+        return cls(runs.take(order, axis=0), Groups.sized(Groups(keys[order]).counts), photo_size)
+
+    def __len__(self) -> int:
+        return len(self.groups.counts)
+
+    def __iter__(self) -> Iterator[Region]:
+        return map(Region, self.groups.split(self.runs), map(tuple, self.boxes.tolist()), self.areas.tolist())
+
+    def __getitem__(self, numbers: Ints) -> "Regions":
+        runs = self.runs.take(self.groups.rows_of(numbers), axis=0)
+        return Regions(runs, Groups.sized(self.groups.counts[numbers]), self.photo_size)
+
+    def holding(self, runs: Ints) -> Ints:
+        """The region in which each of the runs begins, or -1."""
+        places = (self.photo_size[1] + 1, 1)
+        starts, others = self.runs[:, :2] @ places, runs[:, :2] @ places
+        order = starts.argsort()
+        before = order[starts[order].searchsorted(others, "right") - 1]
+        is_held = (starts[before] <= others) & (others < starts[before] + self.runs[before, 2])
+        return np.where(is_held, self.groups.owners[before], -1)
+
+    @cached_property
+    def areas(self) -> Ints:
+        return self.groups.sum(self.runs[:, 2])
+
+    @cached_property
+    def boxes(self) -> Ints:
+        (rows, firsts, lengths), groups = self.runs.T, self.groups
+        left, top = groups.min(firsts), rows[groups.firsts]
+        return np.column_stack([left, top, groups.max(firsts + lengths) - left, rows[groups.lasts] + 1 - top])
+
+    @cached_property
+    def leave_photo(self) -> Bools:
+        corners, sizes = self.boxes[:, :2], self.boxes[:, 2:]
+        return ((corners == 0) | (corners + sizes == self.photo_size[::-1])).any(axis=1)
+
+    @property
+    def ends(self) -> Ints:
+        """The (x, y) of the runs' first pixels, and those of their last."""
+        rows, firsts, lengths = self.runs.T
+        return np.array([[firsts, rows], [firsts + lengths - 1, rows]]).mT
+
+    @cached_property
+    def moments(self) -> Ints:
+        """Sums of x, y, x², xy and y², in half pixels from the box's middle so that they are exact."""
+        rows, firsts, lengths = self.runs.T
+        middles = self.groups.spread(2 * self.boxes[:, :2] + self.boxes[:, 2:] - 1)
+        x, y = 2 * firsts + lengths - 1 - middles[:, 0], 2 * rows - middles[:, 1]
+        sums = lengths * np.array([x, y, x * x, x * y, y * y])
+        sums[2] += lengths * (lengths * lengths - 1) // 3
+        return self.groups.sum(sums.T)
+
+
+def find_regions(mask: NDArray) -> Iterator[Region]:
+    return iter(Regions.of(mask))
+
+
+def marked_pixels(mask: NDArray) -> Bools:
     mask = np.asarray(mask)
     if mask.ndim != 2:
         raise ValueError(f"A mask has a height and a width only, but this one's shape is {mask.shape}.")
@@ -88,85 +122,23 @@ def marked_pixels(mask: NDArray) -> NDArray[np.bool_]:
     return mask > 0.5 if mask.dtype.kind == "f" else mask.astype(bool, copy=False)
 
 
-def find_regions(mask: NDArray) -> Iterator[Region]:
-    """The regions of marked pixels, in the reading order of their first pixels."""
-    starts, ends = _runs(mask := marked_pixels(mask))
-    if not len(starts):
-        return
-    row = mask.shape[1] + 1
-    runs, labels = np.column_stack([*np.divmod(starts, row), ends - starts]), _labels(starts, ends, row)
-    groups = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
-    for members in sorted(groups, key=lambda members: members[0]):
-        yield Region(runs[members], (mask.shape[0], mask.shape[1]))
-
-
-def _runs(marked: NDArray[np.bool_]) -> NDArray[np.intp]:
-    """Where runs start, and where they have ended, counted along rows with one more pixel of background."""
+def find_runs(marked: Bools) -> Ints:
     changes = np.zeros((marked.shape[0], marked.shape[1] + 1), bool)
     changes[:, :-1] = marked
     changes[:, 1:] ^= marked
-    return np.flatnonzero(changes).reshape(-1, 2).T
+    starts, ends = np.flatnonzero(changes).reshape(-1, 2).T
+    return np.column_stack([*np.divmod(starts, changes.shape[1]), ends - starts])
 
 
-def _labels(starts: NDArray[np.intp], ends: NDArray[np.intp], row: int) -> NDArray[np.intp]:
-    """The region of each run. Linking runs takes a tenth of the time of labelling a nearly empty photo."""
+def _first_of_region(runs: Ints, row: int) -> Ints:
+    """For each run. Linking runs takes a tenth of the time of labelling a nearly empty photo."""
+    starts, count = runs[:, 0] * row + runs[:, 1], len(runs)
+    ends, links = starts + runs[:, 2], []
     # Two runs touch if one of them is the first that the other meets in the row above or below.
-    links = []
     for step in (-row, row):
-        met = np.searchsorted(ends, starts + step).clip(max=len(starts) - 1)
+        met = np.searchsorted(ends, starts + step).clip(max=count - 1)
         touches = (ends[met] >= starts + step) & (starts[met] <= ends + step)
         links.append((np.flatnonzero(touches), met[touches]))
-    runs, others = np.hstack(links)
-    graph = coo_array((np.ones(len(runs)), (runs, others)), shape=(len(starts), len(starts)))
-    return connected_components(graph, directed=False)[1]
-
-
-class Canvas:
-    """A region without its pinholes, turned so that every flip and quarter turn of it looks the same.
-
-    Thinning favours some directions. On a canvas, that cannot make results depend on how the photo was held.
-    """
-
-    def __init__(self, region: Region) -> None:
-        self._photo_size, self.leaves_photo = region.photo_size, region.leaves_photo
-        self._pose, self._origin = _standard_pose(region)
-        self.xy = region.xy @ self._pose.T - self._origin
-        x, y = self.xy.T
-        self.pixels = np.zeros((y.max() + 1 + _MARGIN, x.max() + 1 + _MARGIN), np.uint8)
-        self.pixels[y, x] = 1
-        self.outline = Outline.of(self.pixels, len(x))
-        for pinhole in self.outline.pinholes:
-            cv2.fillPoly(self.pixels, [pinhole], 1)
-        self.edge = np.concatenate(self.outline.edges)
-
-    @cached_property
-    def _edge_tree(self) -> cKDTree:
-        return cKDTree(self.edge, balanced_tree=False, compact_nodes=False)
-
-    def coverage(self, points: Floats) -> Floats:
-        """1 inside the region and 0 outside, blended across its edge."""
-        return sample(self.pixels, points)
-
-    def clearance(self, points: Floats) -> Floats:
-        """How far points inside the region are from its edge."""
-        return self._edge_tree.query(points)[0] + 0.5
-
-    def to_photo(self, points: Floats) -> Floats:
-        return (points + self._origin) @ self._pose
-
-    def at_border(self, points: Floats) -> NDArray[np.bool_]:
-        """Which points lie on the photo's border or beyond it."""
-        x, y = self.to_photo(points).T
-        return (x < 0) | (y < 0) | (x > self._photo_size[1] - 1) | (y > self._photo_size[0] - 1)
-
-
-def _standard_pose(region: Region) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The pose in which the region's moments are greatest, and its canvas's origin in that pose."""
-    left, top, width, height = region.box
-    corners = np.array([[left, top], [left + width - 1, top + height - 1]])
-    centred = 2 * region.xy - corners.sum(axis=0)  # whole numbers, so that equal moments tie exactly
-    border = corners.sum(axis=0) + 1 - region.photo_size[::-1]  # settles the ties of a symmetric region
-    first, second = _POSES @ centred.sum(axis=0), _POSES @ (centred.T @ centred) @ _POSES.mT
-    moments = np.hstack([first, second.reshape(-1, 4), _POSES @ border * region.leaves_photo]).tolist()
-    pose = _POSES[moments.index(max(moments))]
-    return pose, (corners @ pose.T).min(axis=0) - _MARGIN
+    pairs = np.hstack(links)
+    graph = coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(count, count))
+    return first_with(connected_components(graph, directed=False)[1])

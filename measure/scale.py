@@ -43,8 +43,11 @@ class Scale:
         return points @ self.matrix[2, :2] + self.matrix[2, 2]
 
     def covers(self, points: NDArray) -> bool:
-        """Whether all points lie on this side of the surface's horizon."""
-        return bool((self._depth(points) > 0).all())
+        return bool(self.reaches(points).all())
+
+    def reaches(self, points: NDArray) -> NDArray[np.bool_]:
+        """Which points lie on this side of the surface's horizon."""
+        return self._depth(points) > 0
 
     def to_surface(self, points: Floats) -> Floats:
         return (points @ self.matrix[:2, :2].T + self.matrix[:2, 2]) / self._depth(points)[:, None]
@@ -53,12 +56,12 @@ class Scale:
         """The mm² that a pixel covers at each point."""
         return abs(np.linalg.det(self.matrix)) / self._depth(points) ** 3
 
-    def area_of_runs(self, ends: NDArray) -> float:
+    def areas_of_runs(self, ends: NDArray) -> Floats:
         """The mm² of runs along rows, given their first and last pixels: the integral of `pixel_areas`."""
         first, last = ends
         before, after = self._depth(first - (0.5, 0)), self._depth(last + np.array((0.5, 0)))
         shares = (last[:, 0] - first[:, 0] + 1) * (before + after) / 2 / (before * after) ** 2
-        return float(abs(np.linalg.det(self.matrix)) * shares.sum())
+        return abs(np.linalg.det(self.matrix)) * shares
 
 
 def as_scale(mm_per_px: float | Scale | None) -> Scale | None:

@@ -1,12 +1,14 @@
-"""Cross-sections of a mask, a pixel apart, along the stretch of a branch that is clear of its ends."""
+"""Cross-sections of a mask, a pixel apart, along the stretch of each branch that is clear of its ends."""
 
-from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
-from measure.curves import Floats, across, distances_along, normals, resample, smooth_line
-from measure.regions import Canvas
+from measure.curves import CACHED_READINGS, Floats
+from measure.groups import Bools, Groups, Ints, batches
+from measure.lines import Lines, Points, Strips, across, dot
+from measure.sheet import Sheet
+from measure.smoothing import smooth_lines
 
 _FEWEST = 3  # sections that give a branch a direction
 _GAP = 0.25  # the coverage at which a section has left the mask
@@ -14,68 +16,78 @@ _ROUNDING = 0.6  # px by which the widths of smooth edges typically differ
 _SKELETON_WEIGHT = 0.02  # of the first guess, where no section can be trusted
 
 
-@dataclass(frozen=True)
-class Sections:
-    centres: Floats
-    widths: Floats
+def cut_sections(sheet: Sheet, guesses: Strips, panels: Ints) -> Strips:
+    """Move rough lines to the middle of the mask and read the widths there. Those too short are left out.
 
-    def __getitem__(self, rows: slice | NDArray) -> "Sections":
-        return Sections(self.centres[rows], self.widths[rows])
-
-
-def cut_sections(canvas: Canvas, guess: Floats, radii: Floats) -> Sections | None:
-    """Move a rough line to the middle of the mask and read the widths there. None if it is too short."""
-    radius, reach = _median(radii), 1.25 * radii.max() + 3
-    span = round(radius) + 2
-    centres = smooth_line(resample(guess), 2 + 0.5 * radius)
+    `panels` is looked up by the lines' numbers.
+    """
+    groups, radii = guesses.groups, guesses.widths / 2
+    radius, reach = groups.by_owner(groups.middles(radii)[1]), groups.by_owner(1.25 * groups.max(radii) + 3)
+    spans, centres = np.rint(radius).astype(np.intp) + 2, guesses.resampled().at_least(_FEWEST)
+    centres = smooth_lines(centres, 2 + 0.5 * radius[centres.owners], np.ones(len(centres.owners)))
     for _ in range(2):  # the first round straightens the normals of the second
-        if len(centres) < _FEWEST:
-            return None
-        middles, widths, clean = _chords(canvas, centres, reach)
-        if len(rows := clean.nonzero()[0]) < _FEWEST:
-            return None
-        kept = slice(rows[0], rows[-1] + 1)
-        targets, weights = np.where(clean[:, None], middles, centres), np.where(clean, 1, _SKELETON_WEIGHT)
+        groups, owners = centres.groups, centres.owners
+        middles, widths, clean = _chords(sheet, centres, panels[owners], reach[owners])
         # Ragged edges change the width as they shift the middle. A corner leaves it as it is.
-        roughness = _median(abs(widths[rows] - widths.take(rows + span, mode="clip")))
-        centres = smooth_line(targets[kept], 2.5 + 0.25 * radius, weights[kept], roughness / _ROUNDING)
-    square = clean[kept] & ~_near_corner(centres, span)
-    rows = (square if square.sum() >= _FEWEST else clean[kept]).nonzero()[0]
-    return Sections(centres, np.interp(np.arange(len(centres)), rows, widths[kept][rows]))
+        changes, trusted = abs(widths - widths[groups.shifted(spans[owners])]), Groups(owners[clean])
+        roughness = trusted.by_owner(trusted.middles(changes[clean])[1]) / _ROUNDING
+        rows, (first, last) = np.arange(len(owners)), groups.span(clean)
+        kept = _are_enough(groups, clean) & (first <= rows) & (rows <= last)
+        targets = Lines(owners, np.where(clean, middles, centres.points))[kept]
+        owners, widths, clean = targets.owners, widths[kept], clean[kept]
+        weights = np.where(clean, 1, _SKELETON_WEIGHT)
+        centres = smooth_lines(targets, 2.5 + 0.25 * radius[owners], weights, roughness[owners])
+    square = _narrowed(centres.groups, clean, ~_near_corner(centres, spans[owners]))
+    return Strips(owners, centres.points, _bridged(centres.groups, widths, square))
 
 
-def _median(values: Floats) -> float:
-    """The upper of two middle values. For short rows, `np.median` takes ten times as long."""
-    return float(np.sort(values)[len(values) // 2])
+def _are_enough(groups: Groups, chosen: Bools) -> Bools:
+    return groups.spread(groups.sum(chosen) >= _FEWEST)
 
 
-def _near_corner(points: Floats, span: int) -> NDArray[np.bool_]:
-    """Where the line turns by over 60° within `span` points either way. A chord there is too long."""
-    normal, rows = normals(points), np.arange(len(points))
-    before, after = (normal.take(rows + step, axis=0, mode="clip") for step in (-span, span))
-    return np.vecdot(before, after) < 0.5
+def _narrowed(groups: Groups, chosen: Bools, better: Bools) -> Bools:
+    """The better of the chosen sections, on each line that has enough of them."""
+    return chosen & (better | ~_are_enough(groups, chosen & better))
 
 
-def _chords(canvas: Canvas, points: Floats, reach: float) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+def _bridged(groups: Groups, widths: Floats, known: Bools) -> Floats:
+    rows = np.arange(len(widths))
+    return np.interp(rows.clip(*groups.span(known)), rows[known], widths[known]) if len(rows) else widths
+
+
+def _near_corner(lines: Lines, spans: Ints) -> Bools:
+    """Where a line turns by over 60° within `spans` points either way. A chord there is too long."""
+    normals = lines.normals
+    return dot(normals[lines.groups.shifted(-spans)], normals[lines.groups.shifted(spans)]) < 0.5
+
+
+def _chords(sheet: Sheet, lines: Lines, panels: Ints, reach: Floats) -> tuple[Points, Floats, Bools]:
     """The middle and length of the mask along each normal, and whether that is a true cross-section."""
-    normal, side = normals(points), int(reach)
-    offsets = np.arange(-side, side + 1)
-    coverage = canvas.coverage(across(points, normal, offsets))
-    for outwards in (coverage[:, side:], coverage[:, side::-1]):
-        outwards[:, 1:] *= np.logical_and.accumulate(outwards[:, :-1] >= _GAP, axis=1)
-    # Summing coverage keeps the mask's area, which finding each edge would not do on a thin diagonal.
-    widths = coverage.sum(axis=1)
-    middles = points + normal * (coverage @ offsets / np.maximum(widths, _GAP))[:, None]
+    groups, normals, (widths, moments) = lines.groups, lines.normals, np.empty((2, len(panels)))
+    sides = reach[groups.firsts].astype(np.intp)
+    for numbers in batches(sides, groups.counts * 2 * sides, CACHED_READINGS):
+        rows, side = groups.rows_of(numbers), sides[numbers[0]]
+        offsets = np.arange(-side, side + 1.0)[:, None]
+        coverage = sheet.coverage(*across(lines.points[rows], normals[rows], offsets), panels[rows])
+        for nearer, farther in (*pairwise(coverage[side:]), *pairwise(coverage[side::-1])):
+            farther *= nearer >= _GAP
+        # Summing coverage keeps the mask's area, which finding each edge would not do on a thin diagonal.
+        widths[rows], moments[rows] = coverage.sum(axis=0), (coverage * offsets).sum(axis=0)
+    middles = lines.points + normals * (moments / np.maximum(widths, _GAP))
     # A chord much longer than the disc that fits there has run along a spur or another branch.
-    clean = (widths > _GAP) & (widths / 2 < 1.25 * canvas.clearance(middles) + 1.5)
-    if not canvas.leaves_photo:
-        return middles, widths, clean
-    whole = clean & ~_cut_by_border(canvas, middles, normal * widths[:, None] / 2, 10 * reach)
-    return middles, widths, whole if whole.sum() >= _FEWEST else clean
+    clean, least_radii = widths > _GAP, (widths / 2 - 1.5) / 1.25
+    doubted = np.flatnonzero(least_radii >= 0.5)
+    needed = least_radii[doubted]
+    clean[doubted] = needed < sheet.clearance(middles[doubted], panels[doubted], most=needed + 0.01)
+    if (rows := np.flatnonzero(sheet.regions.leave_photo[panels])).size:
+        chords, halves = Lines(lines.owners, middles)[rows], normals[rows] * widths[rows] / 2
+        whole = ~_cut_by_border(sheet, chords, panels[rows], halves, 10 * reach[rows])
+        clean[rows] = _narrowed(chords.groups, clean[rows], whole)
+    return middles, widths, clean
 
 
-def _cut_by_border(canvas: Canvas, middles: Floats, halves: Floats, limit: float) -> NDArray[np.bool_]:
-    """Chords within `limit` of an end that the photo's border shortens. Others run along the border."""
-    along = distances_along(middles)
-    near_end = np.minimum(along, along[-1] - along) < limit
-    return near_end & (canvas.at_border(middles + halves) | canvas.at_border(middles - halves))
+def _cut_by_border(sheet: Sheet, middles: Lines, panels: Ints, halves: Points, limits: Floats) -> Bools:
+    """Chords within `limits` of an end that the photo's border shortens. Others run along the border."""
+    near_end = np.minimum(middles.along, middles.groups.spread(middles.lengths) - middles.along) < limits
+    left, right = (sheet.at_border(middles.points + way * halves, panels) for way in (1, -1))
+    return near_end & (left | right)

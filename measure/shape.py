@@ -1,4 +1,4 @@
-"""What a crack's outline alone tells: its cells, its direction and its type."""
+"""The outline of a region, and the cells in it."""
 
 from dataclasses import dataclass
 
@@ -6,10 +6,6 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-CRACK_TYPES = ("longitudinal", "transverse", "oblique", "mesh")
-DEFAULT_AXIS = 0.0  # degrees anticlockwise from the photo's rows: a girder seen from its side
-
-_SECTOR = 22.5  # degrees on either side of the axis, and of its normal
 _SMALLEST_CELL = 25  # px², through the pixels around the hole
 _MESH_SHARE = 0.1  # of the outline; one small eye in a long crack does not make a mesh
 
@@ -33,6 +29,8 @@ class Outline:
                 holes.append((enclosed, contour[:, 0]))
             else:
                 outer.append(contour[:, 0])
+        if not holes:
+            return cls(outer, [], [])
         sizeable = [hole for enclosed, hole in holes if enclosed >= _SMALLEST_CELL]
         limit = max(_SMALLEST_CELL, mean_width(outer + sizeable, area) ** 2)
         cells = [hole for enclosed, hole in holes if enclosed >= limit]
@@ -44,7 +42,7 @@ class Outline:
 
     @property
     def is_mesh(self) -> bool:
-        return _perimeter(self.cells) > _MESH_SHARE * _perimeter(self.edges)
+        return bool(self.cells) and _perimeter(self.cells) > _MESH_SHARE * _perimeter(self.edges)
 
 
 def mean_width(edges: list[Contour], area: float) -> float:
@@ -54,32 +52,3 @@ def mean_width(edges: list[Contour], area: float) -> float:
 
 def _perimeter(contours: list[Contour]) -> float:
     return sum(cv2.arcLength(contour, closed=True) for contour in contours)
-
-
-def direction(xy: NDArray) -> float:
-    """The long axis of pixels, in degrees from 0 to 180, anticlockwise as the photo is seen."""
-    x, y = (values - values.mean() for values in xy.T)
-    return float(np.degrees(np.arctan2(-2 * x @ y, x @ x - y @ y)) / 2 + 180) % 180
-
-
-def classify(degrees: float, is_mesh: bool, axis_degrees: float) -> str:
-    if is_mesh:
-        return "mesh"
-    off_axis = abs((degrees - axis_degrees + 90) % 180 - 90)
-    if off_axis <= _SECTOR:
-        return "longitudinal"
-    return "transverse" if off_axis >= 90 - _SECTOR else "oblique"
-
-
-def pixels_of(mask: NDArray[np.bool_]) -> NDArray[np.intp]:
-    """The (x, y) of each marked pixel; several times as fast as `np.argwhere`."""
-    return np.stack(np.divmod(np.flatnonzero(mask), mask.shape[1])[::-1], axis=1)
-
-
-def crack_type(mask: NDArray[np.bool_], axis_degrees: float = DEFAULT_AXIS) -> str:
-    """One of `CRACK_TYPES` for the mask of one crack, which may be in several pieces."""
-    mask = np.ascontiguousarray(mask, dtype=bool)
-    xy = pixels_of(mask)
-    if not len(xy):
-        raise ValueError("An empty mask has no crack type.")
-    return classify(direction(xy), Outline.of(mask.view(np.uint8), len(xy)).is_mesh, axis_degrees)

@@ -24,17 +24,19 @@ _PASSES = (_removable(0), _removable(1))
 
 
 def thin(pixels: NDArray[np.uint8], edge: NDArray) -> NDArray[np.uint8]:
-    """The skeleton of a 0/1 image with a margin of background, given the (x, y) of its edge pixels."""
+    """The skeleton of a 0/1 image with a margin of background, given its edge pixels' flat places."""
     skeleton, row = pixels.flatten(), pixels.shape[1]
     steps = (_AROUND @ (1, row))[:, None]
-    exposed = waiting = edge @ (1, row)
+    exposed = waiting = edge
     while len(waiting):
         for removable in _PASSES:
-            waiting = np.sort(waiting[skeleton[waiting] > 0])
+            waiting = np.sort(waiting.compress(skeleton.take(waiting)))
             waiting = np.concatenate([waiting[:1], waiting[1:][waiting[1:] != waiting[:-1]]])  # each once
-            removed = waiting[removable[_BITS @ skeleton[waiting + steps]]]
+            around = np.bitwise_or.reduce(skeleton.take(waiting + steps) * _BITS[:, None])
+            removed = waiting.compress(removable.take(around))
             skeleton[removed] = 0
             # A pixel gets both kinds of pass after each change beside it.
             earlier, exposed = exposed, (removed + steps).ravel()
+            exposed = exposed.compress(skeleton.take(exposed))
             waiting = np.concatenate([earlier, exposed])
     return skeleton.reshape(pixels.shape)

@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw
 from pytest import approx
 from skimage.morphology import skeletonize, thin
 
+from cbsnet.studies.measurement import crowds
 from cbsnet.studies.measurement.awkward import FORMS
 from cbsnet.studies.measurement.strokes import single_cracks
 from cbsnet.studies.measurement.tables import LENGTH, MEAN_WIDTH, errors
@@ -157,6 +158,35 @@ def test_shifts_flips_and_quarter_turns_change_nothing():
         assert sizes(np.pad(mask, (2, 9))) == approx(sizes(np.pad(mask, (7, 4))))
 
 
+@pytest.mark.parametrize("method", ["normals", "paper"])
+def test_a_crack_in_a_crowd_measures_exactly_as_it_does_alone(method):
+    def sizes(crack):
+        lines = [(branch.points.tolist(), branch.widths_mm.tolist()) for branch in crack.branches]
+        return vars(crack) | {"branches": lines, "outline": [edge.tolist() for edge in crack.outline]}
+
+    rng = np.random.default_rng(20)
+    for mask in (*(tangle(rng) for _ in range(12)), crowds.many_cracks(9, rng)):
+        photo, labels = rng.integers(0, 256, mask.shape), cv2.connectedComponents(mask.view(np.uint8))[1]
+        for crack in measure_cracks(mask, photo, 0.3, method=method)[:8]:
+            own = labels == labels[tuple(crack.outline[0][0, ::-1])]
+            (alone,) = measure_cracks(own, photo, 0.3, method=method)
+            assert sizes(crack) == sizes(alone)
+
+
+def test_cracks_come_in_reading_order_whatever_their_sizes():
+    mask = np.zeros((400, 1500), bool)
+    lengths = np.random.default_rng(21).integers(50, 1500, 50)
+    for number, length in enumerate(lengths):
+        mask[8 * number : 8 * number + 5, :length] = True
+    assert [crack.length_px for crack in measure_cracks(mask)] == approx(lengths, abs=0.05)
+
+
+def test_only_a_crack_beyond_the_horizon_lacks_millimetres():
+    mask, scale = np.vstack([bar(50, 3)] * 2), Scale(np.array([[1, 0, 0], [0, 1, 0], [0, 0.02, -1]]), "test")
+    assert [crack.length_mm is None for crack in measure_cracks(mask, None, scale)] == [True, False]
+    assert [patch.area_mm2 is None for patch in measure_patches(mask, scale)] == [True, False]
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("method", ["normals", "paper"])
 def test_any_mask_gives_one_finite_crack_for_each_region(method):
@@ -174,7 +204,7 @@ def test_thinning_agrees_with_scikit_image():
     rng = np.random.default_rng(16)
     for mask in (np.pad(tangle(rng), 1) for _ in range(30)):
         inner = cv2.erode(mask.view(np.uint8), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) > 0
-        assert (thinning.thin(mask.view(np.uint8), np.argwhere(mask & ~inner)[:, ::-1]) == thin(mask)).all()
+        assert (thinning.thin(mask.view(np.uint8), np.flatnonzero(mask & ~inner)) == thin(mask)).all()
 
 
 def test_the_papers_method_sums_the_skeletons_steps_as_skan_does():

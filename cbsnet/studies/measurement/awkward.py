@@ -16,7 +16,8 @@ from cbsnet.studies.measurement.strokes import (
     random_stroke,
     texture,
 )
-from measure.curves import Floats, normals
+from measure.curves import Floats
+from measure.lines import Lines, as_xy
 
 _MIDDLE = np.full(2, SIZE / 2)
 
@@ -100,7 +101,7 @@ def pinholes(rng: Generator) -> Case:
 
 def spurs(rng: Generator) -> Case:
     stroke = _any_stroke(rng)
-    case, sideways = _union([stroke]), normals(stroke.points)
+    case, sideways = _union([stroke]), as_xy(Lines.single(stroke.points).normals)
     for place in np.linspace(0.1, 0.9, 8) * len(stroke.points):
         root, side = stroke.points[int(place)], sideways[int(place)] * rng.choice([-1, 1])
         length = stroke.widths[int(place)] / 2 + rng.uniform(2, 5)

@@ -4,12 +4,11 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from cbsnet.studies.measurement import scenes
+from cbsnet.studies.measurement import crowds, scenes
 from cbsnet.studies.measurement.awkward import FORMS
 from cbsnet.studies.measurement.methods import METHODS
 from cbsnet.studies.measurement.profiles import Profile, held_out
@@ -121,31 +120,26 @@ def _seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def _seconds_of_each(mask: NDArray[np.bool_]) -> list[float]:
+    """Of each method, and then of ours with a photo."""
+    alone, with_photo = Case(mask, 0, 0, 0), Case(mask, 0, 0, 0, crowds.drawn_photo(mask))
+    works = [*(partial(method, alone) for method in METHODS.values()), partial(METHODS["Ours"], with_photo)]
+    return list(map(_seconds, works))
+
+
 def _timings(label: str, masks: Iterable[NDArray[np.bool_]]) -> list[str]:
-    cases = (Case(mask, 0, 0, 0) for mask in masks)
-    seconds = np.array([[_seconds(partial(method, case)) for method in METHODS.values()] for case in cases])
+    seconds = np.array(list(map(_seconds_of_each, masks)))
     lead = seconds[:, 1] / seconds[:, 2]
     spread = f"{np.median(lead):.1f}×" + (f" ({lead.min():.1f}×)" if len(lead) > 1 else "")
     return [label, *(f"{mean:.3f}" for mean in seconds.mean(axis=0)), spread]
 
 
-def many_cracks(count: int, rng: Generator) -> NDArray[np.bool_]:
-    """Short, bent cracks, each in a square of its own."""
-    columns, pitch = int(np.ceil(np.sqrt(count))), 48
-    mask = np.zeros((columns * pitch, columns * pitch), np.uint8)
-    for number in range(count):
-        corners = np.column_stack([(4, 24, 44), rng.integers(4, 44, 3)]) + pitch * np.array(
-            divmod(number, columns)
-        )
-        cv2.polylines(mask, [corners.astype(np.int32)], False, 1, 2)
-    return mask > 0
-
-
 def speed_table(count: int, real_masks: Iterable[NDArray[np.bool_]] | None, rng: Generator) -> Table:
-    rows = [
-        _timings(f"{number:,} synthetic cracks", [many_cracks(number, rng)])
-        for number in (count // 10, count)
-    ]
+    drawn = {f"{n:,} synthetic cracks": crowds.many_cracks(n, rng) for n in (count // 10, count)}
+    drawn[f"A synthetic net of {count // 10:,} cells"] = crowds.map_cracking(count // 10, rng)
+    drawn[f"About {count:,} synthetic specks"] = crowds.specks(count, rng)
+    rows = [_timings(label, [mask]) for label, mask in drawn.items()]
     if real_masks is not None:
         rows.insert(0, _timings("The masks given", real_masks))
-    return _table("Speed", ["Seconds for a mask", *METHODS, "Ours against pixel count: median (least)"], rows)
+    ours = ["Ours, with a drawn photo", "Ours against pixel count: median (least)"]
+    return _table("Speed", ["Seconds for a mask", *METHODS, *ours], rows)
