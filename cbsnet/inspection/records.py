@@ -13,6 +13,8 @@ from measure import Crack, Scale
 
 Row = dict[str, str | int | float | None]
 
+SHAPES_FORMAT = 1  # stands in each record, as users' programs read the file as a list of defects
+
 _SIZES = (
     "length",
     "mean_width",
@@ -76,7 +78,8 @@ def _cell(value: object) -> object:
 
 def write_shapes(path: Path, findings: Sequence[Finding]) -> None:
     """Each defect's outline and, for a line, its centreline with the width at each point."""
-    write_text(path, json.dumps([shape_record(finding) for finding in findings], separators=(",", ":")))
+    records = [{"format": SHAPES_FORMAT, **shape_record(finding)} for finding in findings]
+    write_text(path, json.dumps(records, separators=(",", ":")))
 
 
 def shape_record(finding: Finding) -> dict[str, object]:
