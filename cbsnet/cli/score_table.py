@@ -37,14 +37,17 @@ def print_scores(metrics: Mapping[str, Any], part: str = "test") -> None:
         style="bold",
     )
     by_classes: dict[tuple[str, ...], dict[str, Any]] = {}
-    overall = Table(box=box.SIMPLE, show_header=False, show_edge=False)
-    overall.add_column()
-    overall.add_column(justify="right")
+    compared = {"now": metrics["test"]}
+    if "test_before" in metrics:
+        compared["before this run"] = metrics["test_before"]
+    overall = Table("", box=box.SIMPLE, show_header=len(compared) > 1, show_edge=False)
+    for heading in compared:
+        overall.add_column(heading, justify="right")
     for key, value in metrics["test"].items():
         if isinstance(value, dict):
             by_classes.setdefault(tuple(value), {})[key] = value
         elif not isinstance(value, list):
-            overall.add_row(_heading(key), _percent(value))
+            overall.add_row(_heading(key), *(_percent(scores[key]) for scores in compared.values()))
     for classes, columns in by_classes.items():
         table = Table("", box=box.SIMPLE_HEAD, show_edge=False)
         for key in columns:

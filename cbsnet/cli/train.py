@@ -16,14 +16,14 @@ from cbsnet.cli.score_table import print_scores
 from cbsnet.data.augment import recipe
 from cbsnet.errors import UserError
 from cbsnet.hardware import best_device
-from cbsnet.inference.model_file import ModelInfo
+from cbsnet.inference.model_file import ModelInfo, load_model
 from cbsnet.training.monitor import progress_bars
 from cbsnet.training.processes import Processes, launch
 from cbsnet.training.run import Run
 from cbsnet.training.run_data import RunData, SavedSplit
 from cbsnet.training.run_folder import RunFolder, dated_folder, read_json, write_json
 from cbsnet.training.settings import InputSettings, TrainerSettings
-from cbsnet.training.warm_start import start_from
+from cbsnet.training.warm_start import warm_network
 
 
 def train_config(overrides: Sequence[str]) -> Config:
@@ -39,6 +39,21 @@ def train_config(overrides: Sequence[str]) -> Config:
     if config.get("loss") and "loss" not in config["task"]:
         raise UserError(f"{config['name']} has its own losses, so `loss` does not apply to it.")
     return config
+
+
+def _adopt_starting_model(config: Config, overrides: Sequence[str]) -> None:
+    """Fine-tuning builds its network as the one that it starts from was built, unless told otherwise."""
+    given = {override.partition("=")[0].lstrip("+") for override in overrides}
+    source = config["trainer"].get("start_from")
+    if source and "experiment=finetune" in overrides and "model" not in given:
+        info = load_model(_starting_model(source))[1]
+        built = {key: value for key, value in info.arguments.items() if key != "num_classes"}
+        asked = {key: value for key, value in config["model"].items() if f"model.{key}" in given}
+        config["model"] = {"_target_": info.architecture, **built, "pretrained": False, **asked}
+
+
+def _starting_model(source: bool | str) -> Path:
+    return BUNDLED_MODEL if source is True else Path(str(source))
 
 
 def build_run(config: Config) -> Run:
@@ -71,17 +86,19 @@ def build_run(config: Config) -> Run:
     task = build(config, "task", info=info)
     build(config, "optimiser", params=[torch.zeros(1)])
     torch.manual_seed(config["seed"])
+    if source := settings.start_from:
+        network = warm_network(_starting_model(source), info)
+    else:
+        network = build(config, "model", num_classes=len(data.classes))
     run = Run(
         data=data,
         task=task,
-        network=build(config, "model", num_classes=len(data.classes)),
+        network=network,
         make_optimiser=instantiate(config["optimiser"], _convert_="all", _partial_=True),
         inputs=inputs,
         settings=settings,
         seed=config["seed"],
     )
-    if source := settings.start_from:
-        start_from(BUNDLED_MODEL if source is True else Path(source), run.network, data.classes)
     try:
         run.try_one_batch()
     except (AttributeError, IndexError, RuntimeError, TypeError, ValueError) as error:
@@ -122,6 +139,7 @@ def _announce(config: Config, run: Run, processes: Processes, split: SavedSplit)
 
 def train(overrides: Sequence[str]) -> dict[str, Any]:
     config = train_config(overrides)
+    _adopt_starting_model(config, overrides)
     run = build_run(config)
     processes = launch(run.settings, run.settings.batch_size)
     config["run_dir"] = str(config["run_dir"] or processes.on_first(partial(dated_folder, config["name"])))

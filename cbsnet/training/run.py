@@ -3,6 +3,7 @@
 import math
 import statistics
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -83,6 +84,7 @@ class Run:
     ) -> dict[str, Any]:
         """Returns what it writes to metrics.json, whose presence marks a finished run."""
         test_samples = self.data.part(split, "test")
+        starting = deepcopy(self.network.state_dict()) if self.settings.start_from else None
         trainer = Trainer(processes, self.task, self.network, self.make_optimiser, self.settings, folder)
         try:
             state = trainer.fit(self.training_data(split, folder), progress)
@@ -98,6 +100,10 @@ class Run:
             "test": tested.scores(),
             "val": state.best_scores,
         }
+        if starting:
+            trainer.network.load_state_dict(starting)
+            before = score(processes, self.task, trainer.network, test_samples, progress, thorough=True)
+            metrics["test_before"] = before.scores()
 
         def finish() -> None:
             title = self.data.name + (" (synthetic data)" if self.data.synthetic else "")

@@ -26,9 +26,10 @@ def score(
     progress: Progress,
     plots: Path | None = None,
     read: Callable[[Sample], Example] | None = None,
+    thorough: bool = False,
 ) -> Evaluator:
     """With a folder for `plots` this is a final scoring: thorough, and with pictures."""
-    fabric, evaluator = processes.fabric, task.evaluator(thorough=plots is not None)
+    fabric, evaluator = processes.fabric, task.evaluator(thorough=thorough or plots is not None)
     most_shown = _SHEETS * _SHEET_ROWS if plots else 0
     shown = {samples[n * len(samples) // most_shown].name for n in range(most_shown)}
     mine = samples[fabric.global_rank :: fabric.world_size]

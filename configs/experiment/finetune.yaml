@@ -2,8 +2,8 @@
 # The bundled model, trained further on your own labels.
 defaults:
   - /data@mix.drawn: drawn # so that it keeps the classes that your photos lack
-  - override /model: cbsnet_lite
-  - override /loss: ce_dice
+  - override /model: bundled # or however the model in trainer.start_from was built
+  - override /loss: cells
   - override /optimiser: adamw
   - _self_
 
@@ -11,19 +11,15 @@ name: finetune
 
 mix:
   drawn: {weight: 0.25, count: 100}
-model: # as in experiment=bundled
-  pretrained: false
-  transformer: none
-  eca: false
 optimiser:
   lr: 0.0005
 input:
   mode: crop
-  size: 224
+  size: 256
   augment: strong
   overview: 512
 trainer:
-  start_from: true # the bundled model; or a run or model file that was built like it
+  start_from: true # the bundled model; or a run or a model file
   max_steps: 500
   warmup: 0.03
   validate_every: 100

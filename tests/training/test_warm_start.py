@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 import torch
 
@@ -5,7 +7,7 @@ from cbsnet.errors import UserError
 from cbsnet.inference.model_file import save_model
 from cbsnet.inference.model_info import ModelInfo
 from cbsnet.models.cbsnet import CBSNet
-from cbsnet.training.warm_start import start_from
+from cbsnet.training.warm_start import warm_network
 from tests.helpers import TINY_ARGUMENTS
 
 
@@ -22,15 +24,17 @@ def trained(tmp_path):
         overlap=0,
     )
     save_model(tmp_path / "model.safetensors", network, info)
-    return network, tmp_path / "model.safetensors"
+    return network, info, tmp_path / "model.safetensors"
 
 
 def test_classes_keep_their_logits_in_another_order_and_beside_new_ones(trained):
-    (before, path), after, photo = trained, CBSNet(4, **TINY_ARGUMENTS).eval(), torch.rand(1, 3, 32, 32)
-    start_from(path, after, ("background", "leak", "Spalling", "crack"))
-    assert torch.allclose(after(photo)[:, [0, 3, 2]], before(photo), atol=1e-6)
+    (before, info, path), photo = trained, torch.rand(1, 3, 32, 32)
+    classes = ("background", "leak", "Spalling", "crack")
+    after = warm_network(path, replace(info, classes=classes, arguments=info.arguments | {"num_classes": 4}))
+    assert torch.allclose(after.eval()(photo)[:, [0, 3, 2]], before(photo), atol=1e-6)
 
 
 def test_a_model_that_is_built_otherwise_is_refused(trained):
+    _, info, path = trained
     with pytest.raises(UserError, match="built as this run's is"):
-        start_from(trained[1], CBSNet(3, eca=False, **TINY_ARGUMENTS), ("background", "crack", "spalling"))
+        warm_network(path, replace(info, arguments=info.arguments | {"eca": False}))
