@@ -4,7 +4,7 @@ import numpy as np
 
 from measure.curves import Floats
 from measure.groups import Groups, Ints
-from measure.lines import Points, Strips, across, as_points, as_xy
+from measure.lines import Points, Strips, across, as_points, as_xy, dot
 from measure.sheet import Sheet
 from measure.skeleton import Skeleton
 
@@ -29,7 +29,16 @@ def place_nodes(sheet: Sheet, skeleton: Skeleton, cores: Strips) -> Points:
         ways = across(places[junctions], moves, np.linspace(0, 1, 9)[:, None])
         is_inside = sheet.coverage(*ways, skeleton.panels[junctions]).min(axis=0) >= 0.5
         places[junctions] += moves * (is_inside & (abs(moves) < _FARTHEST_MOVE * skeleton.radii[junctions]))
+        _meet_halfway(skeleton, places)
     return places
+
+
+def _meet_halfway(skeleton: Skeleton, places: Points) -> None:
+    """The two forks of a sharp crossing may have moved past each other, which would count a stretch twice."""
+    ends = skeleton.paths.ends
+    before, after = np.diff(skeleton.points[ends])[:, 0], np.diff(places[ends])[:, 0]
+    crossed = ends[(skeleton.degrees[ends] > 2).all(axis=1) & (dot(before, after) < 0)]
+    places[crossed] = places[crossed].mean(axis=1, keepdims=True)
 
 
 def _tips(sheet: Sheet, starts: Points, headings: Points, reach: Floats, panels: Ints) -> Points:

@@ -12,7 +12,7 @@ from pytest import approx
 from skimage.morphology import skeletonize, thin
 
 from cbsnet.studies.measurement import crowds
-from cbsnet.studies.measurement.awkward import FORMS
+from cbsnet.studies.measurement.awkward import FORMS, SHARP_FORMS
 from cbsnet.studies.measurement.strokes import single_cracks
 from cbsnet.studies.measurement.tables import LENGTH, MEAN_WIDTH, errors
 from measure import Scale, crack_type, measure_cracks, measure_patches, thinning
@@ -113,6 +113,12 @@ def test_a_corner_is_no_widest_place(width):
 def test_a_crossing_of_ten_degrees_counts_both_cracks(width):
     crack, length = drawn([[(20, 200), (380, 200)], [(23, 169), (377, 231)]], width)
     assert crack.length_px == approx(length, rel=0.02)
+
+
+def test_the_middle_of_a_sharp_crossing_is_not_counted_again():
+    rng = np.random.default_rng(22)
+    cases = [SHARP_FORMS["Crossings of 10° to 15°"](rng) for _ in range(12)]
+    assert max(measure_cracks(case.mask)[0].length_px / case.length for case in cases) == approx(1, abs=0.005)
 
 
 def test_short_branches_of_a_wide_crack_stay():

@@ -1,6 +1,7 @@
 """Drawn cracks of known size in the forms that trip up a skeleton."""
 
 from collections.abc import Callable
+from functools import partial
 
 import cv2
 import numpy as np
@@ -51,15 +52,19 @@ def _star(rng: Generator, turns: list[float]) -> Case:
     return case
 
 
-def fork(rng: Generator) -> Case:
-    opening = np.radians(rng.uniform(25, 120))
+def fork(rng: Generator, degrees: tuple[float, float] = (25, 120)) -> Case:
+    opening = np.radians(rng.uniform(*degrees))
     first = rng.uniform(0, opening / 2)
     return _star(rng, [np.pi, first, first - opening])
 
 
-def crossing(rng: Generator) -> Case:
-    angle = np.radians(rng.uniform(30, 90))
+def crossing(rng: Generator, degrees: tuple[float, float] = (30, 90)) -> Case:
+    angle = np.radians(rng.uniform(*degrees))
     return _star(rng, [0, np.pi, angle, angle + np.pi])
+
+
+def hairpin(rng: Generator) -> Case:
+    return _star(rng, [0, np.radians(rng.uniform(10, 45))])
 
 
 def ring(rng: Generator) -> Case:
@@ -143,4 +148,10 @@ FORMS: dict[str, Callable[[Generator], Case]] = {
     "Rounded ends": rounded_ends,
     "One pixel wide": one_pixel_wide,
     "Zigzags": zigzag,
+}
+# Their arms overlap for many widths, and the mask does not show where they meet.
+SHARP_FORMS: dict[str, Callable[[Generator], Case]] = {
+    "Crossings of 10° to 15°": partial(crossing, degrees=(10, 15)),
+    "Forks of 10° to 15°": partial(fork, degrees=(10, 15)),
+    "Hairpins of 10° to 45°": hairpin,
 }

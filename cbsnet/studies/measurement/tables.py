@@ -9,7 +9,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from cbsnet.studies.measurement import crowds, scenes
-from cbsnet.studies.measurement.awkward import FORMS
+from cbsnet.studies.measurement.awkward import FORMS, SHARP_FORMS
 from cbsnet.studies.measurement.methods import METHODS
 from cbsnet.studies.measurement.profiles import Profile, held_out
 from cbsnet.studies.measurement.strokes import Case, hairlines, single_cracks
@@ -50,7 +50,7 @@ def drawn_table(count: int, rng: Generator) -> Table:
 
 def awkward_table(count: int, rng: Generator) -> Table:
     rows = []
-    for form, draw in FORMS.items():
+    for form, draw in (FORMS | SHARP_FORMS).items():
         cases = [draw(rng) for _ in range(count)]
         by_method = [errors(cases, method) for method in METHODS]
         widths = [_cell(by_method[-1][:, size]) for size in (MEAN_WIDTH, MAX_WIDTH)]
