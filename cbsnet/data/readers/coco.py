@@ -2,8 +2,10 @@
 
 import json
 import os
+from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -20,10 +22,9 @@ def read_coco(folder: Folder, settings: Settings) -> Reading:
     reading = Reading(folder, "COCO")
     for file in folder.files(".json"):
         with reading.noting_errors(), parsing(file):
-            content = within_limit(file).read_bytes()
-            if content and b'"images"' not in content and b'"annotations"' not in content:
+            if _is_of_another_kind(within_limit(file).read_bytes()):
                 continue
-            document = json.loads(read_text(file))
+            document = json.loads(read_text(file), object_hook=_packed)
             if not (isinstance(document, dict) and {"images", "categories"} <= document.keys()):
                 continue
             if "annotations" not in document:
@@ -35,10 +36,24 @@ def read_coco(folder: Folder, settings: Settings) -> Reading:
     return reading
 
 
+def _is_of_another_kind(content: bytes) -> bool:
+    return bool(content) and b'"images"' not in content and b'"annotations"' not in content
+
+
+def _packed(entry: dict) -> dict:
+    """One file holds a whole set, and as lists its corners would take four times the memory."""
+    entry.pop("bbox", None)
+    rings = entry.get("segmentation")
+    if isinstance(rings, list) and all(isinstance(ring, list) for ring in rings):
+        with suppress(TypeError, OverflowError):  # named when the annotation is read
+            entry["segmentation"] = [array("d", ring) for ring in rings]
+    return entry
+
+
 def _read_document(file: Path, document: dict, reading: Reading) -> None:
     names = {str(category["id"]): as_label(category["name"]) for category in document["categories"]}
     annotations = defaultdict(list)
-    for annotation in document["annotations"]:
+    for annotation in document.pop("annotations"):  # so that each is freed once it is read
         annotations[str(annotation["image_id"])].append(annotation)
     ids = [str(image["id"]) for image in document["images"]]
     if len(set(ids)) < len(ids):
@@ -47,7 +62,7 @@ def _read_document(file: Path, document: dict, reading: Reading) -> None:
         reading.warn(file, f"annotations of image {image_id}, which is not among its images; left out")
     for image_id, image in zip(ids, document["images"], strict=True):
         with reading.noting_errors(), parsing(file, f"image {image_id}: "):
-            _read_image(file, image, annotations[image_id], names, reading)
+            _read_image(file, image, annotations.pop(image_id, []), names, reading)
 
 
 def _read_image(
@@ -87,7 +102,7 @@ def read_shapes(label: str, annotation: dict, group: int, size: tuple[int, int])
     if isinstance(outline, dict):
         yield _read_runs(label, outline, size)
         return
-    for ring in outline if isinstance(outline[0], list) else [outline]:
+    for ring in outline if isinstance(outline[0], list | array) else [outline]:
         points = as_points(ring)
         if len(points) < 3:
             yield too_short(label, points)

@@ -13,7 +13,7 @@ from cbsnet.data.sample import Instance, Mask, Photo, Sample, short_hash
 _FINGERPRINT_BYTES = 16384  # from the middle of a file, which is enough, and spares reading gigabytes
 
 
-@lru_cache(maxsize=8)  # one COCO file labels thousands of photos
+@lru_cache(maxsize=1024)  # a COCO file labels thousands of photos, and the names of several may alternate
 def _file_hash(path: Path, _modified: int) -> str:
     return short_hash(path.read_bytes())
 

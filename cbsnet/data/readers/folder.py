@@ -3,11 +3,12 @@
 import os
 from collections import defaultdict
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from cbsnet.data.images import IMAGE_SUFFIXES, BadFile, find_files
 from cbsnet.data.readers import naming
+from cbsnet.data.readers.exclusion import excluded_files
+from cbsnet.data.readers.namesakes import MANY, Namesakes
 from cbsnet.data.readers.roles import Shelf, shelf_roles
 from cbsnet.errors import UserError
 
@@ -23,9 +24,7 @@ class Folder:
         self.root, files = _list_files(Path(os.path.abspath(given)))  # noqa: PTH100 - links keep their names
         self._below = len(os.path.join(self.root, ""))  # noqa: PTH118
         self._folders: dict[str, tuple[str, ...]] = {}
-        matches = {pattern: self._matching(files, pattern) for pattern in exclude}
-        self.idle_patterns = [pattern for pattern in exclude if not matches[pattern]]
-        self._excluded: set[Path] = set().union(*matches.values())
+        self._excluded, self.idle_patterns = excluded_files(files, exclude, self.relative)
         self.excluded_keys = {self.key(path) for path in self._excluded}
         self._by_suffix: dict[str, list[Path]] = defaultdict(list)
         for path in files:
@@ -33,13 +32,14 @@ class Folder:
                 self._by_suffix[path.suffix.lower()].append(path)
         self.masks: list[Path] = []
         self.photos_by_key: dict[str, list[Path]] = {}
+        self.photos: set[Path] = set()
         self._others_by_key: dict[str, list[Path]] = {}
+        self._object_maps_by_key: dict[str, list[Path]] = {}
+        self._namesakes: dict[Path, Namesakes] = {}  # by the first of them
         self._places: set[frozenset[str]] = set()  # that hold photos
         self._sort_images(self.files(*sorted(IMAGE_SUFFIXES)))
         self._labelled_places = {
-            naming.place(self.folders(file))
-            for file in self.files(*_TEXT_LABELS)
-            if self.key(file) in self.photos_by_key
+            self._place(file) for file in self.files(*_TEXT_LABELS) if self.key(file) in self.photos_by_key
         }
 
     def files(self, *suffixes: str) -> list[Path]:
@@ -61,6 +61,9 @@ class Folder:
             self._folders[parent] = tuple(self.relative(path).split("/")[:-1])
         return self._folders[parent]
 
+    def _place(self, path: Path) -> frozenset[str]:
+        return naming.place(self.folders(path))
+
     def key(self, path: Path) -> str:
         return naming.pairing_key(path.stem) or naming.pairing_key(self.home(path))
 
@@ -78,22 +81,29 @@ class Folder:
 
     def image_beside(self, label_file: Path) -> Path | None:
         """An image with this very name next to a label file, whatever their folder is called."""
-        others = self._others_by_key.get(self.key(label_file), ())
-        return next((path for path in others if path.with_suffix("") == label_file.with_suffix("")), None)
+        others = self._near(self._others_by_key.get(self.key(label_file), ()), label_file)
+        beside = (path for path in others if path.with_suffix("") == label_file.with_suffix(""))
+        return min(beside, default=None)
 
     def object_map_for(self, mask: Path) -> Path | None:
         """VOC's map of the instances in a class mask."""
-        others = [path for path in self._others_by_key.get(self.key(mask), ()) if path != mask]
-        maps = [path for path in others if naming.normal(path.parent.name) in _OBJECT_FOLDERS]
+        maps = self._object_maps_by_key.get(self.key(mask))
         return self._nearest(maps, mask) if maps else None
 
+    def _near(self, images: Sequence[Path], label_file: Path) -> Sequence[Path]:
+        if len(images) < MANY:
+            return images
+        if images[0] not in self._namesakes:
+            self._namesakes[images[0]] = Namesakes(images, self._place)
+        return self._namesakes[images[0]].near(self._place(label_file))
+
     def _nearest(self, images: Sequence[Path], label_file: Path) -> Path | None:
-        here = self.folders(label_file)
+        images, here = self._near(images, label_file), self.folders(label_file)
         part = naming.part_named(here)
         if part:
             images = [path for path in images if naming.part_named(self.folders(path)) in (part, None)]
         if (place := naming.place(here)) and place in self._places:  # not a namesake from another site
-            images = [path for path in images if place <= naming.place(self.folders(path))]
+            images = [path for path in images if place <= self._place(path)]
         if len(images) > 1:
             ranked = sorted((self.distance(path, label_file), path) for path in images)
             images = [path for _, path in ranked]
@@ -106,7 +116,7 @@ class Folder:
         """A folder of photos that has its own label files takes none from an unrelated folder."""
         if label_file.suffix.lower() not in _TEXT_LABELS:
             return False
-        there, here = naming.place(self.folders(photo)), naming.place(self.folders(label_file))
+        there, here = self._place(photo), self._place(label_file)
         return bool(here and there) and here.isdisjoint(there) and there in self._labelled_places
 
     def distance(self, photo: Path, label_file: Path) -> tuple[bool, int, int, bool]:
@@ -121,19 +131,6 @@ class Folder:
             naming.normal(photo.name) not in stem,
         )
 
-    def _matching(self, files: Sequence[Path], pattern: str) -> set[Path]:
-        pattern = naming.normal(str(pattern)).replace("\\", "/").rstrip("/")
-
-        def names(path: Path) -> list[str]:
-            relative = self.relative(path)
-            return [path.stem, path.name, relative, relative.removesuffix(path.suffix), *self.folders(path)]
-
-        return {
-            path
-            for path in files
-            if any(name == pattern or fnmatchcase(name, pattern) for name in map(naming.normal, names(path)))
-        }
-
     def _sort_images(self, images: Sequence[Path]) -> None:
         shelves: dict[Shelf, list[Path]] = {}
         keys: dict[Shelf, list[str]] = defaultdict(list)
@@ -147,13 +144,15 @@ class Folder:
             for key in own_keys:
                 namesakes[key].append(shelf)
         for shelf, role in shelf_roles(shelves, set(map(frozenset, namesakes.values()))).items():
+            by_key = self.photos_by_key if role == "photo" else self._others_by_key
+            if role == "derived" and naming.normal(shelves[shelf][0].parent.name) in _OBJECT_FOLDERS:
+                by_key = self._object_maps_by_key
             for key, path in zip(keys[shelf], shelves[shelf], strict=True):
-                (self.photos_by_key if role == "photo" else self._others_by_key).setdefault(key, []).append(
-                    path
-                )
+                by_key.setdefault(key, []).append(path)
             if role == "mask":
                 self.masks += shelves[shelf]
             if role == "photo":
+                self.photos.update(shelves[shelf])
                 self._places.add(naming.place(shelf.folders))
 
 

@@ -118,7 +118,7 @@ def _find_photo(file: Path, document: dict, reading: Reading) -> Path | None:
         return named
     key, stated_key = folder.key(file), folder.key(named)
     exists = names_an_image and not stated.drive and folder.holds(named)
-    if exists and named in folder.photos_by_key.get(key, ()):
+    if exists and stated_key == key and named in folder.photos:
         return named
     photo = folder.photo_for(file) or folder.image_beside(file)
     if photo is None and key not in folder.excluded_keys and stated_key not in folder.excluded_keys:
