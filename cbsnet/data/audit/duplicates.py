@@ -11,10 +11,11 @@ Thumbnails = NDArray[np.uint8]  # photos × SIDE × SIDE, grey
 
 SIDE, DETAIL_SIDE = 16, 64
 _WAVES = 12  # of the DCT along each side; finer ones hold mostly noise
+_KEPT = _WAVES * (_WAVES + 1) // 2
 _SAME_SHAPES, _SAME_SLOPES = 0.9, 0.6  # the least correlations of two photos that repeat each other
 _SIMILAR_SHAPES, _SAME_DETAIL = 0.8, 0.5  # the same for two shots that are shifted against each other
 _SECOND_LOOKS = 50  # at most, as each decodes two photos again
-_BLOCK = 128  # photos that are compared with all others at a time, to bound the memory
+_BLOCK = 512  # photos that are compared with as many at a time, which stays in the processor's cache
 
 
 def find_duplicates(
@@ -44,22 +45,43 @@ def _candidates(
     thumbnails: Thumbnails, starts: Sequence[int]
 ) -> Iterator[tuple[np.ndarray, np.ndarray, bool]]:
     """Block by block, each photo's likeliest original in its own part, and then in the earlier parts."""
-    # Flips only change the signs in a spectrum, so correlation without signs is an upper bound for them all.
     strengths = np.empty((len(thumbnails), _WAVES**2), np.float32)
     for start, stop in pairwise([*starts, len(thumbnails)]):
         for first in range(start, stop, _BLOCK):
             last = min(first + _BLOCK, stop)
-            block = thumbnails[first:last]
-            strengths[first:last] = np.abs(_shapes(block))
-            bounds = strengths[first:last] @ strengths[:last].T
-            np.maximum(bounds, np.abs(_shapes(block.swapaxes(1, 2))) @ strengths[:last].T, out=bounds)
-            bounds[:, first:] = np.tril(bounds[:, first:], -1)
-            for left, right in [(start, last), (0, start)] if start else [(0, last)]:
-                best = left + bounds[:, left:right].argmax(axis=1)
-                least = _SIMILAR_SHAPES if (across := right == start) else _SAME_SHAPES
-                rows = np.flatnonzero(bounds[np.arange(len(best)), best] > least)
+            strengths[first:last] = _strengths(thumbnails[first:last])
+            for others, across in ((range(start, last), False), (range(start), True)):
+                best, bounds = _likeliest(strengths, range(first, last), others)
+                rows = np.flatnonzero(bounds > (_SIMILAR_SHAPES if across else _SAME_SHAPES))
                 if len(rows):
                     yield first + rows, best[rows], across
+
+
+def _strengths(thumbnails: Thumbnails) -> NDArray[np.float32]:
+    """Spectra without their signs, which is all that flips change.
+
+    They are turned so that swapping a photo's axes keeps the first _KEPT entries and negates the rest.
+    """
+    spectra = np.abs(_shapes(thumbnails)).reshape(-1, _WAVES, _WAVES)
+    rows, columns = np.triu_indices(_WAVES, 1)
+    above, below = spectra[:, rows, columns] * 0.5**0.5, spectra[:, columns, rows] * 0.5**0.5
+    return np.hstack([spectra.diagonal(axis1=1, axis2=2), above + below, above - below])
+
+
+def _likeliest(strengths: NDArray[np.float32], photos: range, others: range) -> tuple[np.ndarray, np.ndarray]:
+    """For each photo the likeliest of the others before it, and a bound on their likeness in any way."""
+    own, rows = strengths[photos.start : photos.stop], np.arange(len(photos))
+    best, highest = np.zeros(len(photos), int), np.zeros(len(photos), np.float32)
+    for first in others[::_BLOCK]:
+        block = strengths[first : min(first + _BLOCK, others.stop)]
+        bounds = np.abs(own[:, _KEPT:] @ block[:, _KEPT:].T)
+        bounds += own[:, :_KEPT] @ block[:, :_KEPT].T
+        if first == photos.start:
+            bounds = np.tril(bounds, -1)
+        columns = bounds.argmax(axis=1)
+        better = bounds[rows, columns] > highest
+        best[better], highest[better] = first + columns[better], bounds[rows, columns][better]
+    return best, highest
 
 
 def _ways(photos: NDArray[np.uint8]) -> NDArray[np.uint8]:
