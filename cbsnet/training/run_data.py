@@ -58,6 +58,10 @@ class RunData:
         return {sample.name: [sample.fingerprint(), sample.labels_fingerprint()] for sample in samples}
 
     def new_split(self) -> SavedSplit:
+        return self._new_split
+
+    @cached_property
+    def _new_split(self) -> SavedSplit:
         parts: dict[Part, list[Sample]] = {part: [] for part in PARTS}
         for source, samples in zip(self._sources, self._samples, strict=True):
             own = source.split(samples) if self._is_scored(source.labelled_set) else {PARTS[0]: samples}
