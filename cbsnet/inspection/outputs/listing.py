@@ -1,12 +1,16 @@
-"""A survey's defects, graded and worst first, with no geometry kept."""
+"""A survey's defects, graded and worst first. They wait in a file, as there may be any number."""
 
-from collections.abc import Iterable, Mapping
+from array import array
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import IO, Any
+
+import numpy as np
 
 from cbsnet.inspection.grades import Grade, grade, has_unread_width
 from cbsnet.inspection.outputs import wording
 from cbsnet.inspection.outputs.profiles import Profile, width_profile
+from cbsnet.inspection.outputs.spool import Spool
 from cbsnet.inspection.results import PhotoFacts, PhotoResult
 from cbsnet.inspection.rules import Rules
 from measure import grey
@@ -14,6 +18,7 @@ from measure import grey
 UNSURE, UNGRADED = "Width unsure", "Not graded"
 
 _CLASS_ORDER = {"rebar": 0, "spalling": 1, "crack": 3}  # other classes come before cracks
+_RANK_KEYS = 5
 _UNSETTLED = 0.5  # between the best grade and the next: nothing shows such a defect to be bad, or harmless
 
 
@@ -23,7 +28,6 @@ class Entry:
     grade: Grade
     photo_number: int  # from 1
     profile: Profile | None
-    rank: tuple[float, ...]  # the least is the worst
 
     @property
     def group(self) -> str:
@@ -32,20 +36,27 @@ class Entry:
 
 @dataclass(frozen=True)
 class Listing:
-    photos: list[tuple[PhotoFacts, list[Entry]]]
-    entries: list[Entry]
+    photos: list[tuple[PhotoFacts, Sequence[Entry]]]
+    entries: Sequence[Entry]
 
 
-def list_defects(results: Iterable[PhotoResult], rules: Rules) -> Listing:
-    photos = []
+def list_defects(results: Iterable[PhotoResult], rules: Rules, scratch: IO[bytes]) -> Listing:
+    """The listing can be read for as long as `scratch` is open."""
+    photos: list[tuple[PhotoFacts, Sequence[Entry]]] = []
+    places, ranks = array("q"), array("d")
     for number, result in enumerate(results, 1):
-        entries = []
+        ranked = []
         for row, shape in zip(result.rows, result.shapes, strict=True):
             found, is_crack = grade(row, rules), row["class"] == "crack"
             profile = width_profile(shape["branches"], result.photo.scale, rules) if is_crack else None
-            entries.append(Entry(row, found, number, profile, _rank(row, found, rules)))
-        photos.append((result.photo, _worst_first(entries)))
-    return Listing(photos, _worst_first(entry for _, entries in photos for entry in entries))
+            ranked.append((_rank(row, found, rules), Entry(row, found, number, profile)))
+        ranked.sort(key=lambda pair: pair[0])
+        own = Spool.of((entry for _, entry in ranked), scratch)
+        photos.append((result.photo, own))
+        places.extend(own.places)
+        ranks.extend(key for rank, _ in ranked for key in rank)
+    worst_first = np.lexsort(np.reshape(ranks, (-1, _RANK_KEYS)).T[::-1])
+    return Listing(photos, Spool(scratch, array("q", (places[index] for index in worst_first))))
 
 
 def stated_width(rules: Rules) -> str:
@@ -54,11 +65,8 @@ def stated_width(rules: Rules) -> str:
     return rule.size if rule and "width" in rule.size else "sustained_width"
 
 
-def _worst_first(entries: Iterable[Entry]) -> list[Entry]:
-    return sorted(entries, key=lambda entry: entry.rank)
-
-
 def _rank(row: Mapping[str, Any], found: Grade, rules: Rules) -> tuple[float, ...]:
+    """The least is the worst."""
     # A mask's width says nothing of a faint crack, but one too wide for the photo to be read is no hairline.
     gaping = row["note"] == grey.TOO_WIDE
     faint = has_unread_width(row) and not gaping

@@ -1,7 +1,8 @@
 """`report.html`, from the template, styles and script in `page/`."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -16,6 +17,30 @@ from cbsnet.inspection.results import Summary
 from cbsnet.text import printable
 
 
+@dataclass
+class _Total:
+    """The defects of one class. Their sizes are those in mm, as pixels of two photos do not add up."""
+
+    groups: Counter[str] = field(default_factory=Counter)
+    borderline: int = 0
+    has_areas: bool = False
+    sizes: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+
+    def add(self, entry: Entry) -> None:
+        self.groups[entry.group] += 1
+        self.borderline += bool(entry.grade.name and entry.grade.borderline)
+        self.has_areas |= bool(entry.row["diameter_px"])
+        if wording.unit(entry.row) == "mm":
+            column = "area_mm2" if entry.row["length_mm"] is None else "length_mm"
+            self.sizes[column] += entry.row[column]
+
+    @property
+    def size(self) -> str:
+        if "length_mm" in self.sizes:
+            return f"{wording.number(self.sizes['length_mm'] / 1000)} m"
+        return wording.area_text(self.sizes["area_mm2"]) if self.sizes else ""
+
+
 def write_report(path: Path, summary: Summary, listing: Listing) -> None:
     pages = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("page")),
@@ -26,8 +51,10 @@ def write_report(path: Path, summary: Summary, listing: Listing) -> None:
         finalize=_visible,
     )
     rules, entries = summary.rules, listing.entries
-    classes = sorted({entry.row["class"] for entry in entries})
-    counts = Counter(entry.group for entry in entries)
+    totals = defaultdict[str, _Total](_Total)
+    for entry in entries:
+        totals[entry.row["class"]].add(entry)
+    counts = sum((total.groups for total in totals.values()), Counter[str]())
     graded = list(rules.grades[::-1]) if any(photo.scale for photo, _ in listing.photos) else []
     pages.globals |= {
         "grades": grades,
@@ -49,7 +76,7 @@ def write_report(path: Path, summary: Summary, listing: Listing) -> None:
         entries=entries,
         counts=counts,
         groups=graded + [group for group in (UNSURE, UNGRADED) if graded and counts[group]],
-        classes={name: _totals([each for each in entries if each.row["class"] == name]) for name in classes},
+        classes=dict(sorted(totals.items())),
     )
     with atomic_path(path) as partial, partial.open("w", encoding="utf-8") as file:
         file.writelines(page)
@@ -63,15 +90,3 @@ def _tones(names: Sequence[str]) -> dict[str, str]:
     """The style of each group of defects."""
     tones = dict.fromkeys(names, "middle") | {names[0]: "best", names[-1]: "worst"}
     return {UNSURE: "unsure", UNGRADED: "none"} | tones
-
-
-def _totals(entries: Sequence[Entry]) -> tuple[Counter[str], str]:
-    """How many of a class are in each group, and their length or area. Pixels of two photos do not add up."""
-    rows = [entry.row for entry in entries if wording.unit(entry.row) == "mm"]
-    if not rows:
-        total = ""
-    elif rows[0]["length_mm"] is None:
-        total = wording.area_text(sum(row["area_mm2"] for row in rows))
-    else:
-        total = f"{wording.number(sum(row['length_mm'] for row in rows) / 1000)} m"
-    return Counter(entry.group for entry in entries), total

@@ -1,5 +1,6 @@
 """The files of a whole survey."""
 
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -15,6 +16,7 @@ def write_survey_outputs(out: Path, summary: Summary, results: Iterable[PhotoRes
 
     `results` is gone through once, in the order that the report will have, and no geometry is kept.
     """
-    listing = list_defects(results, summary.rules)
-    write_report(out / places.REPORT, summary, listing)
-    write_workbook(out / places.WORKBOOK, summary, listing)
+    with tempfile.TemporaryFile() as scratch:
+        listing = list_defects(results, summary.rules, scratch)
+        write_report(out / places.REPORT, summary, listing)
+        write_workbook(out / places.WORKBOOK, summary, listing)
