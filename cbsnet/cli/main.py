@@ -9,6 +9,7 @@ from cbsnet.cli import (
     benchmark_instances,
     benchmark_measure,
     benchmark_model,
+    benchmark_size,
     check,
     export,
     inspect,
@@ -106,3 +107,4 @@ app.command()(benchmark_inspect.benchmark_inspect)
 app.command()(benchmark_instances.benchmark_instances)
 app.command()(benchmark_measure.benchmark_measure)
 app.command()(benchmark_model.benchmark_model)
+app.command()(benchmark_size.benchmark_size)

@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 
 import cbsnet
 from cbsnet.cli.main import app
-from cbsnet.errors import UserError
 from cbsnet.studies import inspect_speed, usual_script
+from cbsnet.studies.process_cost import Cost
 from tests.inspection.survey.surveying import DarkIsCracked, save, wall
 
 
@@ -21,16 +21,14 @@ def test_both_programs_get_the_same_photos_and_the_ratio_is_that_of_their_times(
         arguments = list(map(str, arguments))
         if kind == "-c":
             app(arguments, standalone_mode=False)
-            return inspect_speed.Cost(2, 100)
+            return Cost(2, 4, 100)
         monkeypatch.setattr(sys, "argv", ["usual", *arguments])
         usual_script.main()
-        return inspect_speed.Cost(7, 300)
+        return Cost(7, 14, 300)
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(cbsnet, "load", lambda path: DarkIsCracked())
-    monkeypatch.setattr(inspect_speed, "_cost", cost)
-    monkeypatch.setattr(inspect_speed, "_SCENE", 256)
-    monkeypatch.setattr(inspect_speed, "_drawn_elsewhere", inspect_speed.draw_photos)
+    monkeypatch.setattr(inspect_speed, "cost_of", cost)
     save("photos/north/a.png", wall(90))
     save("photos/south/b.png", wall(150))
     arguments = ["benchmark-inspect", "photos", "--megapixels", "0.02", "--out", "tables"]
@@ -40,12 +38,6 @@ def test_both_programs_get_the_same_photos_and_the_ratio_is_that_of_their_times(
     _, ours = csv.DictReader(Path("tables/speed.csv").read_text("utf-8-sig").splitlines())
     assert (ours["Photos"], ours["Megapixels"], ours["Speed-up"]) == ("2", "0.048", "3.5")
     assert "3 × 0.02 MP,3," in Path("tables/sizes.csv").read_text("utf-8")
-
-
-def test_a_process_is_charged_its_memory_and_a_failed_one_gives_no_figure():
-    assert inspect_speed._cost("-c", "b'x' * 200_000_000").megabytes > 200
-    with pytest.raises(UserError, match="no luck"):
-        inspect_speed._cost("-c", "raise SystemExit('no luck')")
 
 
 def test_the_usual_scripts_tiles_cover_the_photo():

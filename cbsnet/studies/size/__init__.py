@@ -1,0 +1,1 @@
+"""How the time and memory of each command grow with its input."""
