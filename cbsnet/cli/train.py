@@ -114,6 +114,7 @@ def _claim(folder: RunFolder, config: Config, data: RunData) -> SavedSplit:
         write_json(folder.split, data.new_split())
     split = read_json(folder.split)
     data.require_unchanged(split)
+    folder.follow(config)
     return split
 
 

@@ -23,7 +23,12 @@ IMAGE_SUFFIXES = frozenset(
 MAX_PIXELS = 500_000_000
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found", "THMBNL")
 _BAND_PIXELS = 200_000  # converted at a time: they stay in the cache, and no second whole photo is made
-_RUN_FOLDER = frozenset({"config.yaml", "split.json", "tensorboard"})
+# A folder that holds all of one of these is a run or a study. Its plots and copies are no photos.
+_OUTPUT_SIGNS = (
+    {"config.yaml", "split.json", "tensorboard"},
+    {"study.json", "split.json"},
+    {"study.json", "runs"},
+)
 
 # What each EXIF orientation asks for: swap the axes, then reverse the rows, then reverse the columns.
 TURNS = {
@@ -62,12 +67,15 @@ def find_files(
     files, visited = [], set()
     for parent, folders, names in os.walk(folder, onerror=unreadable, followlinks=True):
         here = Path(parent)
-        is_run = here != folder and _RUN_FOLDER.issubset([*names, *folders])  # its plots are no photos
-        if is_run or here.resolve() in visited:  # or a link back to a folder that is already listed
+        is_output = here != folder and any(signs <= {*names, *folders} for signs in _OUTPUT_SIGNS)
+        if is_output or here.resolve() in visited:  # or a link back to a folder that is already listed
             folders.clear()
             continue
         visited.add(here.resolve())
-        folders[:] = sorted(name for name in folders if not is_hidden(name) and enter(name))
+        pictures = "report_files" if ".survey" in folders else None  # the rest of a survey may be labels
+        folders[:] = sorted(
+            name for name in folders if not is_hidden(name) and name != pictures and enter(name)
+        )
         files += [here / name for name in names if not is_hidden(name)]
     return sorted(files, key=str)
 

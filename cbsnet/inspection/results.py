@@ -70,8 +70,9 @@ def write_result(path: Path, result: PhotoResult) -> None:
     )
 
 
-def read_result(path: Path) -> PhotoResult:
+def read_result(path: str | Path) -> PhotoResult:
     """Raises a BadFile if the file is missing, damaged or of a newer format."""
+    path = Path(path)
     with parsing(path, "not a whole result: "):
         stored = json.loads(read_text(path))
         if stored["format"] > FORMAT:

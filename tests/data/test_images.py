@@ -94,6 +94,17 @@ def test_the_pixel_limit_is_applied_from_the_header(tmp_path):
         read_photo(claiming(30000, 30000))
 
 
+def test_finding_images_skips_the_pictures_of_studies_and_reports(tmp_path):
+    wanted = ["mine/report_files/a.jpg", "mine/study.jpg", "survey/labelme/copy.jpg"]
+    study = ["out/study.json", "out/split.json", "out/figure-9.jpg", "out/photos/images/test/a.png"]
+    survey = ["survey/.survey/survey.json", "survey/report_files/a/photo.jpg"]
+    for name in [*wanted, "mine/study.json", *study, *survey]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    assert find_images(tmp_path) == [tmp_path / name for name in wanted]
+    assert len(find_images(tmp_path / "out/photos")) == 1
+
+
 def test_finding_images_skips_what_systems_leave(tmp_path):
     wanted = ["B.JPG", "a.heic", "span 1/c.Png"]
     for name in [*wanted, "Thumbs.db", "._a.jpg", ".cache/d.jpg", "__MACOSX/e.jpg", "notes.txt"]:

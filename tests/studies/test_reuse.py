@@ -76,8 +76,9 @@ def test_a_run_carries_on_with_photos_that_moved_but_with_no_others(tmp_path, mo
     first.rename(second)
     with pytest.raises(UserError, match="changed or gone"):
         train([*given, *own_photos(other)])
-    train([*given, *own_photos(second)])
+    tested = train([*given, *own_photos(second)])
     assert "Carrying on from step 1 of 2" in capsys.readouterr().out
+    assert evaluate(given[-1:])["photos"] == tested["photos"]
 
 
 def test_a_changed_legend_is_trained_anew(tmp_path):

@@ -12,7 +12,7 @@ STORED = Path(__file__).parents[2] / "stored" / "format_1" / "survey"
 
 
 def test_its_results_and_labels_open():
-    result = read_result(STORED / "out" / "results" / "a.json")
+    result = read_result(f"{STORED}/out/results/a.json")
     assert (result.photo.corrected, [row["area_mm2"] for row in result.rows]) == (True, [60, 225])
     samples = open_dataset(STORED / "out" / "labelme").samples
     assert [sample.present for sample in samples] == [{1, 2}, {1}]
