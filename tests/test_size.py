@@ -2,6 +2,7 @@
 
 import json
 import sys
+import threading
 import tracemalloc
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ import pytest
 
 from cbsnet.data.audit import duplicates
 from cbsnet.data.readers import file_sample, open_dataset
+from cbsnet.inspection.survey.overlap import PixelBudget
 from cbsnet.training import run_data
 from tests.data.label_files import box, painted, save, save_labelme, save_photo, save_text
 from tests.helpers import array_sample, labelled_set
@@ -150,3 +152,20 @@ def test_a_report_does_not_hold_its_defects_in_memory(tmp_path):
 
     report(1)
     assert peak_bytes(lambda: report(35)) - peak_bytes(lambda: report(10)) < 500 * 800
+
+
+@pytest.mark.parametrize("has_torch", [False, True])
+def test_photos_of_45_megapixels_go_one_at_a_time_beside_pytorch(monkeypatch, has_torch):
+    with monkeypatch.context() as patch:
+        if not has_torch:
+            patch.delitem(sys.modules, "torch")
+        budget, has_room = PixelBudget(), threading.Event()
+
+    def second():
+        with budget.holding(45_000_000):
+            has_room.set()
+
+    with budget.holding(45_000_000):
+        threading.Thread(target=second).start()
+        assert has_room.wait(0.2 if has_torch else 60) != has_torch
+    assert has_room.wait(60)

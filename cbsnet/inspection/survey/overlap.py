@@ -1,5 +1,6 @@
 """A few photos in hand at once, so that decoding, measuring and writing go on while the network runs."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -8,6 +9,9 @@ from typing import TypeVar
 
 _PHOTOS_AT_ONCE = 3  # one before the network, one in it, and one after it
 _PIXELS_AT_ONCE = 100_000_000
+_PIXELS_BESIDE_TORCH = (
+    80_000_000  # it takes a gigabyte, which leaves room for only one photo of 45 MP in 2 GB
+)
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -16,8 +20,9 @@ Outcome = TypeVar("Outcome")
 class PixelBudget:
     """Holds photos back until there is room for them. One that is larger than all the room has it alone."""
 
-    def __init__(self, pixels: int = _PIXELS_AT_ONCE) -> None:
-        self._room, self._held, self._changed = pixels, 0, threading.Condition()
+    def __init__(self, pixels: int | None = None) -> None:
+        self._room = pixels or (_PIXELS_BESIDE_TORCH if "torch" in sys.modules else _PIXELS_AT_ONCE)
+        self._held, self._changed = 0, threading.Condition()
 
     @contextmanager
     def holding(self, pixels: int) -> Iterator[None]:
