@@ -92,9 +92,8 @@ def _flanks(profiles: Floats, left: NDArray, right: NDArray) -> Floats:
     columns = np.hstack([left - steps, right + steps]).clip(0, profiles.shape[1] - 1)
     levels = np.take_along_axis(profiles, columns.astype(int), axis=1)
     ordered, middle = np.sort(levels.reshape(len(levels), 2, -1)), len(steps) // 2
-    return (ordered[..., middle - 1] + ordered[..., middle]).T[
-        ..., None
-    ] / 2  # `np.median` is slow on short rows
+    medians = (ordered[..., middle - 1] + ordered[..., middle]) / 2  # `np.median` is slow on short rows
+    return medians.T[..., None]
 
 
 def _run(inside: NDArray[np.bool_], seed: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

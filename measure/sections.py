@@ -1,5 +1,6 @@
 """Cross-sections of a mask, a pixel apart, along the stretch of each branch that is clear of its ends."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +13,7 @@ from measure.smoothing import smooth_lines
 
 _FEWEST = 3  # sections that give a branch a direction
 _GAP = 0.25  # the coverage at which a section has left the mask
+_MOST_READINGS = 250_000  # at a time, as each takes about 70 bytes
 _ROUNDING = 0.6  # px by which the widths of smooth edges typically differ
 _SKELETON_WEIGHT = 0.02  # of the first guess, where no section can be trusted
 
@@ -64,9 +66,7 @@ def _near_corner(lines: Lines, spans: Ints) -> Bools:
 def _chords(sheet: Sheet, lines: Lines, panels: Ints, reach: Floats) -> tuple[Points, Floats, Bools]:
     """The middle and length of the mask along each normal, and whether that is a true cross-section."""
     groups, normals, (widths, moments) = lines.groups, lines.normals, np.empty((2, len(panels)))
-    sides = reach[groups.firsts].astype(np.intp)
-    for numbers in batches(sides, groups.counts * 2 * sides, CACHED_READINGS):
-        rows, side = groups.rows_of(numbers), sides[numbers[0]]
+    for rows, side in _chord_batches(groups, reach[groups.firsts].astype(np.intp)):
         offsets = np.arange(-side, side + 1.0)[:, None]
         coverage = sheet.coverage(*across(lines.points[rows], normals[rows], offsets), panels[rows])
         for nearer, farther in (*pairwise(coverage[side:]), *pairwise(coverage[side::-1])):
@@ -84,6 +84,14 @@ def _chords(sheet: Sheet, lines: Lines, panels: Ints, reach: Floats) -> tuple[Po
         whole = ~_cut_by_border(sheet, chords, panels[rows], halves, 10 * reach[rows])
         clean[rows] = _narrowed(chords.groups, clean[rows], whole)
     return middles, widths, clean
+
+
+def _chord_batches(lines: Groups, sides: Ints) -> Iterator[tuple[Ints, int]]:
+    """Rows whose chords reach equally far to each side. A long line through a wide blob comes in parts."""
+    for numbers in batches(sides, lines.counts * 2 * sides, CACHED_READINGS):
+        rows, side = lines.rows_of(numbers), sides.item(numbers[0])
+        for part in np.array_split(rows, len(rows) * 2 * side // _MOST_READINGS + 1):
+            yield part, side
 
 
 def _cut_by_border(sheet: Sheet, middles: Lines, panels: Ints, halves: Points, limits: Floats) -> Bools:

@@ -14,6 +14,7 @@ from measure.regions import Regions
 from measure.shape import Contour, Outline
 
 _MARGIN = 1  # of background around a region, so that each pixel has eight neighbours
+_PAINTED = 250_000  # pixels at a time, as each takes 40 bytes meanwhile
 _POSES = np.array(
     [np.diag(signs)[order] for signs in product((1, -1), repeat=2) for order in ([0, 1], [1, 0])]
 )  # the flips and quarter turns
@@ -49,8 +50,11 @@ class Sheet:
         strides = (1, self.pixels.shape[1])
         per_column, per_row = runs.spread(strides @ poses).T
         shifts = runs.spread(self.rows.firsts * strides[1] - origins @ strides)
-        starts, pixels = firsts * per_column + rows * per_row + shifts, Groups.sized(lengths)
-        self.pixels.ravel()[pixels.spread(starts) + pixels.spread(per_column) * pixels.places] = 1
+        starts = firsts * per_column + rows * per_row + shifts
+        for part in np.array_split(np.arange(len(starts)), lengths.sum() // _PAINTED + 1):
+            pixels = Groups.sized(lengths[part])
+            places = pixels.spread(starts[part]) + pixels.spread(per_column[part]) * pixels.places
+            self.pixels.ravel()[places] = 1
 
     @cached_property
     def edge(self) -> Ints:
@@ -107,8 +111,7 @@ def _standard_poses(regions: Regions) -> Ints:
     (a, b), (c, d) = _POSES.transpose(1, 2, 0)[..., None]  # a pose takes (x, y) to (ax + by, cx + dy)
     moments = [a * x + b * y, c * x + d * y, a * a * xx + b * b * yy, (a * d + b * c) * xy]
     # Where a symmetric region meets the border settles its ties.
-    x, y = (
-        2 * regions.boxes[:, :2] + regions.boxes[:, 2:] - regions.photo_size[::-1]
-    ).T * regions.leave_photo
+    off_centre = 2 * regions.boxes[:, :2] + regions.boxes[:, 2:] - regions.photo_size[::-1]
+    x, y = off_centre.T * regions.leave_photo
     keys = np.array([*moments, a * x + b * y, c * x + d * y])
     return _POSES[np.lexsort(-keys[::-1], axis=0)[0]]

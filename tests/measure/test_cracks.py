@@ -1,6 +1,7 @@
 import math
 import subprocess
 import sys
+import tracemalloc
 from itertools import pairwise
 
 import cv2
@@ -265,3 +266,16 @@ def test_the_package_needs_neither_torch_nor_cbsnet():
         [sys.executable, "-c", "import sys; sys.modules.update(torch=None, cbsnet=None); import measure"],
         check=True,
     )
+
+
+@pytest.mark.parametrize("form", ["a blob on a long line", "all marked"])
+def test_a_huge_region_takes_few_bytes_for_each_pixel_of_its_box(form):
+    mask = np.full((700, 6000), form == "all marked", np.uint8)
+    cv2.circle(mask, (350, 350), 300, 1, -1)
+    cv2.line(mask, (350, 350), (5999, 300), 1, 3)
+    tracemalloc.start()
+    (crack,) = measure_cracks(mask)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert crack.length_px == approx(6000, rel=0.03)
+    assert peak < 12 * mask.size
