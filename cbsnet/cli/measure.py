@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from cbsnet.inspection.scales import ScaleHint
 
 _SCALE = "Scale (without one, sizes are in pixels)"
+_NOTHING_USABLE = "no mask could be measured"
 
 MmPerPx = Annotated[float | None, Option(metavar="K", help="Millimetres per pixel.", rich_help_panel=_SCALE)]
 Points = Annotated[
@@ -62,6 +63,8 @@ def measure(
     from cbsnet.inspection.measuring import Measuring
     from cbsnet.inspection.records import write_rows
     from cbsnet.inspection.scale_table import ScaleTable
+    from cbsnet.inspection.survey.folder import is_survey_output
+    from cbsnet.locks import held
 
     hint = scale_hint(mm_per_px, points, marker_mm, distance_mm)
     results, pictures = out / "defects.csv", out / "measured"
@@ -71,6 +74,8 @@ def measure(
     for given in filter(None, (*masks, photos, scales)):
         if any(given.resolve().is_relative_to(written.resolve()) for written in (results, pictures)):
             raise UserError(f"{given} would be overwritten; choose another --out")
+    if is_survey_output(results):
+        raise UserError(f"{out} holds a survey, whose table would be overwritten; choose another --out")
     found = open_masks(masks, classes.split(",") if classes else None, skipped=pictures)
     measuring = Measuring(
         table=ScaleTable(scales, [file.name for file in found.rasters]) if scales else None,
@@ -81,10 +86,14 @@ def measure(
         method=method,
         pictures=pictures,
     )
-    rows, done, failed = _measure_all(measuring)
-    if not done:
-        raise UserError("no mask could be measured")
-    write_rows(results, rows)
+    if not found.rasters:
+        complain(found.failures)
+        raise UserError(_NOTHING_USABLE)
+    with held(out / ".lock", f"another run is writing to {out}"):
+        rows, done, failed = _measure_all(measuring)
+        if not done:
+            raise UserError(_NOTHING_USABLE)
+        write_rows(results, rows)
     console.print(f"Defects: {len(rows)}, in {results}\nMasks measured: {done}, with pictures in {pictures}")
     if rows and not any(row["scale_source"] for row in rows):
         console.print("With no scale, sizes are in pixels.")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from filelock import FileLock
 from PIL import Image
 from pytest import approx
 from typer.testing import CliRunner
@@ -13,6 +14,7 @@ from typer.testing import CliRunner
 from cbsnet.cli.main import app
 from cbsnet.data.images import read_photo
 from cbsnet.data.palette import PALETTE, write_mask
+from cbsnet.inspection.survey.folder import SurveyFolder
 from cbsnet.studies.measurement import scenes
 from measure import find_marker
 
@@ -197,3 +199,21 @@ def test_the_printed_marker_has_the_size_asked_for():
     edges = find_marker(page, 60).to_surface(np.array([[0.0, 1100], [page.shape[1], 1100]]))
     assert np.linalg.norm(edges[1] - edges[0]) == approx(210, rel=0.002)
     assert CliRunner().invoke(app, ["marker", "--marker-mm", "300"]).exit_code == 2
+
+
+def test_a_surveys_table_is_never_overwritten():
+    with SurveyFolder(Path("out")).claimed([]):
+        save("out/masks/a.png", CRACK)
+        Path("out/defects.csv").write_text("grade\nPoor\n")
+    rows, said = measure("out/masks", status=2)
+    assert rows == [{"grade": "Poor"}] and "holds a survey" in said
+    assert not Path("out/measured").exists()
+
+
+def test_a_second_run_on_one_folder_is_refused():
+    save("a.png", CRACK)
+    with FileLock("out/.lock"):
+        rows, said = measure("a.png", status=2)
+    assert rows is None and "another run is writing" in said
+    assert not Path("out/measured").exists()
+    assert len(measure("a.png")[0]) == 1

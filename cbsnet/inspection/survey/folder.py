@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from cbsnet.data.images import BadFile, find_files
 from cbsnet.data.readers.naming import normal
 from cbsnet.data.readers.reading import parsing, read_text
@@ -15,6 +13,7 @@ from cbsnet.errors import UserError
 from cbsnet.files import remove_partial_files, write_text
 from cbsnet.inspection.outputs import places
 from cbsnet.inspection.survey.keys import key_of
+from cbsnet.locks import held
 
 FORMAT = 1
 TABLE, MASKS, LABELME, _STATE = "defects.csv", "masks", "labelme", ".survey"
@@ -52,20 +51,13 @@ class SurveyFolder:
                 raise UserError(f"{given} lies where the survey writes; choose another --out")
         self._refuse_others_files()
         self._format_file.parent.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self._format_file.with_name("lock"), blocking=False)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise UserError(f"another survey is writing to {self.path}") from None
-        try:
+        with held(self._format_file.with_name("lock"), f"another survey is writing to {self.path}"):
             write_text(self._format_file, json.dumps({"format": FORMAT}))
             for left_by_a_kill in list(self.path.glob(".partial-*")):
                 left_by_a_kill.unlink()
             for folder in filter(Path.is_dir, written):
                 remove_partial_files(folder)
             yield
-        finally:
-            lock.release()
 
     def _refuse_others_files(self) -> None:
         if self._format_file.exists():
