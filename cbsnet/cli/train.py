@@ -14,9 +14,11 @@ from cbsnet.cli.console import console
 from cbsnet.cli.data_config import open_run_data
 from cbsnet.cli.score_table import print_scores
 from cbsnet.data.augment import recipe
+from cbsnet.data.sample import PARTS
 from cbsnet.errors import UserError
 from cbsnet.hardware import best_device
 from cbsnet.inference.model_file import ModelInfo, load_model
+from cbsnet.studies.comparison.keys import classes_key
 from cbsnet.training.monitor import progress_bars
 from cbsnet.training.processes import Processes, launch
 from cbsnet.training.run import Run
@@ -114,6 +116,8 @@ def _claim(folder: RunFolder, config: Config, data: RunData) -> SavedSplit:
         write_json(folder.split, data.new_split())
     split = read_json(folder.split)
     data.require_unchanged(split)
+    samples = [sample for part in PARTS for sample in data.part(split, part)]
+    folder.require_same_meaning(classes_key(samples, data.classes))
     folder.follow(config)
     return split
 

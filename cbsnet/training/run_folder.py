@@ -33,6 +33,7 @@ class RunFolder:
         self.path = path
         self.config = path / "config.yaml"
         self.split = path / "split.json"
+        self.labels = path / "labels.json"
         self.history = path / "history.json"
         self.metrics = path / "metrics.json"
         self.best_model = path / BEST_MODEL
@@ -65,6 +66,16 @@ class RunFolder:
         if (moved := _with_values(stored, places(config))) != stored:
             self._write_config(moved)
 
+    def require_same_meaning(self, classes_key: str) -> None:
+        """A legend can change what the labels mean while none of their files changes."""
+        if not self.labels.exists():
+            write_json(self.labels, {"classes_key": classes_key})
+        if read_json(self.labels).get("classes_key") != classes_key:
+            raise UserError(
+                "The classes of this run's labels have changed, by an edited legend such as class_names.txt "
+                "or data.yaml, or by a new class. Restore them, or choose another run_dir."
+            )
+
     def _write_config(self, config: Mapping[str, Any]) -> None:
         stored = {"format_version": FORMAT_VERSION, **config}
         write_text(self.config, yaml.safe_dump(stored, sort_keys=False, allow_unicode=True))
@@ -86,6 +97,7 @@ class RunFolder:
     def _refuse_other_files(self) -> None:
         ours = (
             self.split,
+            self.labels,
             self.history,
             self.metrics,
             self.best_model.parent,

@@ -89,6 +89,19 @@ def test_a_changed_legend_is_trained_anew(tmp_path):
     assert study(tmp_path, *own_photos(tmp_path)) != before
 
 
+def test_a_run_does_not_carry_on_under_a_changed_legend(tmp_path, monkeypatch, capsys):
+    given = [*SHORT, *own_photos(tmp_path), f"run_dir={tmp_path / 'run'}"]
+    legend = write_drawn_folder(tmp_path / "photos") / "class_names.txt"
+    legend.write_text(first := "background\ncrack\nspalling\nrebar\n")
+    stop_after_a_step(lambda more: train([*given, more]), monkeypatch)
+    legend.write_text("background\nspalling\ncrack\nrebar\n")
+    with pytest.raises(UserError, match="edited legend"):
+        train(given)
+    legend.write_text(first)
+    train(given)
+    assert "Carrying on from step 1 of 2" in capsys.readouterr().out
+
+
 def test_swapped_classes_are_noticed_where_every_photo_has_both(tmp_path):
     (tmp_path / "labels").mkdir()
     for photo in (write_drawn_folder(tmp_path, count=2) / "images").iterdir():
