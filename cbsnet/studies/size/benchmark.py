@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from importlib.metadata import version
 from pathlib import Path
 
@@ -55,12 +55,9 @@ class SizeBenchmark:
 
 
 def _row(name: str, case: Case, costs: Sequence[Cost]) -> list[Cell]:
-    usual, large = costs[0], costs[1] if len(costs) > 1 else None
-    return [
-        *(name, _sizes(case.sizes, case.unit)),
-        *(usual.seconds, large and large.seconds, large and large.seconds / usual.seconds),
-        *(usual.cpu_seconds, large and large.cpu_seconds, usual.megabytes, large and large.megabytes),
-    ]
+    seconds, cpu_seconds, megabytes = ([*each, None][:2] for each in zip(*map(astuple, costs), strict=True))
+    growth = costs[1].seconds / costs[0].seconds if len(costs) > 1 else None
+    return [name, _sizes(case.sizes, case.unit), *seconds, growth, *cpu_seconds, *megabytes]
 
 
 def _sizes(sizes: Sequence[int], unit: str) -> str:
