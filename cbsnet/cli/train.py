@@ -85,6 +85,8 @@ def build_run(config: Config) -> Run:
     )
     if inputs.overview and info.kind != "semantic":
         raise UserError("input.overview is for semantic models.")
+    if inputs.false_alarms and not settings.start_from:
+        raise UserError("input.false_alarms needs trainer.start_from, the model whose false alarms they are.")
     task = build(config, "task", info=info)
     build(config, "optimiser", params=[torch.zeros(1)])
     torch.manual_seed(config["seed"])

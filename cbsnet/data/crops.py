@@ -1,8 +1,8 @@
 """The endless, seeded sequence of training examples."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
@@ -17,6 +17,9 @@ from cbsnet.data.tile_cache import Spots, TiledExample, defect_spots
 from cbsnet.data.transplant import transplanted
 
 _MOST_PIXELS_READ_WHOLE = 600_000  # above this, a crop comes sooner from tiles
+_FALSE_ALARM_SHARE = 0.7  # of a photo's other crops, if it has this many spots of false alarms:
+_MANY_FALSE_SPOTS = 1000
+_NO_SPOTS: Spots = np.zeros((0, 3), np.int32)
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class Crops:
     seed: int
     cache: Path
     overviews: Overviews | None = None
+    false_alarms: Mapping[str, Spots] = field(default_factory=dict)  # by sample name
 
     def __post_init__(self) -> None:
         self.epoch_length = sum(len(pool.samples) for pool in self.pools)
@@ -96,13 +100,22 @@ class Crops:
         extent = np.minimum(span, sample.size)
         room: NDArray[np.int64] = np.subtract(sample.size, extent)
         corners = [rng.integers(room + 1) for _ in range(self.recipe.background_tries)]
-        if sample.present and rng.random() < defect_share:
-            spots = whole.spots() if isinstance(whole, TiledExample) else defect_spots(whole)
-            if len(spots):  # a defect may lie wholly under an ignored region
-                corners = [np.clip(_pick_spot(spots, rng) - rng.integers(span, size=2), 0, room)]
+        spots = self._wanted_spots(sample, whole, rng, defect_share)
+        if len(spots):  # a defect may lie wholly under an ignored region
+            corners = [np.clip(_pick_spot(spots, rng) - rng.integers(span, size=2), 0, room)]
         crops = [whole.cropped(*corner.tolist(), *extent.tolist()) for corner in corners]
         crop = (max(crops, key=_clutter) if len(crops) > 1 else crops[0]).padded(span)
         return crop if span == self.side else crop.resized(self.side, self.side)
+
+    def _wanted_spots(
+        self, sample: Sample, whole: Example | TiledExample, rng: np.random.Generator, defect_share: float
+    ) -> Spots:
+        """The crop must hold one of these, if there are any."""
+        if sample.present and rng.random() < defect_share:
+            return whole.spots() if isinstance(whole, TiledExample) else defect_spots(whole.mask)
+        spots = self.false_alarms.get(sample.name, _NO_SPOTS)
+        share = _FALSE_ALARM_SHARE * min(1, len(spots) / _MANY_FALSE_SPOTS)
+        return spots if share and rng.random() < share else _NO_SPOTS
 
 
 def _clutter(crop: Example) -> float:

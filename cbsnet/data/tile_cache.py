@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cbsnet.data.examples import Example
-from cbsnet.data.sample import IGNORE, Sample, short_hash
+from cbsnet.data.sample import IGNORE, Mask, Sample, short_hash
 from cbsnet.files import atomic_path
 
 _TILE = 256
@@ -21,14 +21,14 @@ _JPEG = [cv2.IMWRITE_JPEG_QUALITY, 98, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMW
 Spots = NDArray[np.int32]  # rows of (class, y, x)
 
 
-def defect_spots(example: Example) -> Spots:
+def defect_spots(labels: Mask) -> Spots:
     """An even selection of the pixels of each defect class."""
-    mask = example.mask.ravel()
+    mask = labels.ravel()
     marked = np.flatnonzero((mask > 0) & (mask != IGNORE))
     classes = mask[marked]
     by_class = [marked[classes == class_id] for class_id in np.flatnonzero(np.bincount(classes))]
     chosen = np.concatenate([marked[:0], *(at[:: 1 + len(at) // _MOST_SPOTS_PER_CLASS] for at in by_class)])
-    return np.stack([mask[chosen], *np.divmod(chosen, example.labels.shape[1])], axis=1).astype(np.int32)
+    return np.stack([mask[chosen], *np.divmod(chosen, labels.shape[1])], axis=1).astype(np.int32)
 
 
 class TiledExample:
@@ -48,7 +48,7 @@ class TiledExample:
     def _write(self, example: Example) -> None:
         height, width = example.labels.shape
         with atomic_path(self._path) as partial, zipfile.ZipFile(partial, "w") as archive:
-            archive.writestr("spots", defect_spots(example).tobytes())
+            archive.writestr("spots", defect_spots(example.mask).tobytes())
             for y, x in itertools.product(range(0, height, _TILE), range(0, width, _TILE)):
                 tile = example.cropped(y, x, _TILE, _TILE)
                 bgr = cv2.cvtColor(tile.photo, cv2.COLOR_RGB2BGR)

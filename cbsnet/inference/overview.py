@@ -19,11 +19,10 @@ def sure_areas(coarse: Mask, logits: NDArray[np.floating], crack: int | None) ->
     return areas * is_sure[np.asarray(regions, np.int32)]
 
 
-def with_overview(fine: Mask, areas: Mask, crack: int | None) -> Mask:
-    """The cracks of `fine`, under the smaller mask of `areas`. `fine` is overwritten."""
-    cv2.LUT(fine, np.where(np.arange(256) == crack, crack or 0, 0).astype(np.uint8), dst=fine)
+def with_overview(cracks: Mask, areas: Mask) -> Mask:
+    """Paints the smaller mask of `areas` over `cracks`."""
     for class_id in np.unique(areas[areas > 0]):
         # Each class is laid under those that follow it, so that no gap opens between a spall and its rebar.
         cover = cv2.GaussianBlur((areas >= class_id) * np.uint8(255), (3, 3), 0.6)
-        np.putmask(fine, cv2.resize(cover, fine.shape[::-1]) > 127, class_id)
-    return fine
+        np.putmask(cracks, cv2.resize(cover, cracks.shape[::-1]) > 127, class_id)
+    return cracks

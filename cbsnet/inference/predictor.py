@@ -12,6 +12,7 @@ from cbsnet.data.overview import crack_number, shrunk
 from cbsnet.data.resizing import resize_labels, resize_photo
 from cbsnet.data.sample import Mask, Photo, short_hash
 from cbsnet.errors import UserError
+from cbsnet.inference.crack_leads import followed_cracks, leads_of, tiled_leads
 from cbsnet.inference.model_info import ModelInfo
 from cbsnet.inference.overview import sure_areas, with_overview
 from cbsnet.inference.tiling import Outputs, predict_tiled
@@ -71,6 +72,10 @@ class SemanticPredictor(Predictor):
             return predict_tiled(photo, self.run, info.tile, info.overlap)
         crack = crack_number(info.classes)
         ((coarse, logits),) = self.run([shrunk(photo, info.overview)])
-        areas, is_whole = sure_areas(coarse[0], logits[0], crack), coarse[0].shape == photo.shape[:2]
-        fine = coarse[0].copy() if is_whole else predict_tiled(photo, self.run, info.tile, info.overlap)
-        return with_overview(fine, areas, crack)
+        if crack is None:
+            cracks = np.zeros(photo.shape[:2], np.uint8)
+        elif coarse[0].shape == photo.shape[:2]:
+            cracks = followed_cracks(leads_of(logits[0], crack), crack)
+        else:
+            cracks = followed_cracks(tiled_leads(photo, self.run, info.tile, info.overlap, crack), crack)
+        return with_overview(cracks, sure_areas(coarse[0], logits[0], crack))

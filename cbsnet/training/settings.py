@@ -62,11 +62,12 @@ class InputSettings:
     tile: int
     overlap: int
     overview: int | None = None
+    false_alarms: bool = False  # place crops on those of the model that the run starts from
 
     def __post_init__(self) -> None:
         if self.mode not in ("crop", "resize"):
             raise UserError(f"input.mode is crop or resize, not '{self.mode}'.")
         _require_at_least("input", self, size=32, overlap=0, tile=max(32, 2 * self.overlap), overview=32)
-        if self.overview and self.mode == "resize":
-            raise UserError("input.overview needs input.mode=crop.")
+        if (self.overview or self.false_alarms) and self.mode == "resize":
+            raise UserError("input.overview and input.false_alarms need input.mode=crop.")
         _require_share("input.defect_share", self.defect_share)

@@ -44,10 +44,10 @@ def test_photos_of_cracks_are_mostly_seen_at_full_resolution_and_photos_of_spall
 
 def test_cracks_come_from_the_photo_and_the_rest_from_the_overview():
     fine, coarse = np.zeros((200, 200), np.uint8), np.zeros((20, 20), np.uint8)
-    fine[10], fine[180:190] = 1, 2
+    fine[[10, 60]] = 1
     coarse[5:15, 5:15], coarse[9:11, 5:15] = 2, 3
-    mask = with_overview(fine, coarse, crack=1)
-    assert np.array_equal(np.flatnonzero(mask[:, 0]), [10])
+    mask = with_overview(fine, coarse)
+    assert np.array_equal(np.flatnonzero(mask[:, 0]), [10, 60])
     assert np.array_equal(mask[11:, 100], np.repeat([0, 2, 3, 2, 0], [39, 40, 20, 40, 50]))
 
 

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from skimage.filters import apply_hysteresis_threshold
+
+from cbsnet.inference.crack_leads import followed_cracks, leads_of, tiled_leads
+
+
+def logits_with(lead):
+    """Background, spalling and crack."""
+    return np.stack([np.full_like(lead, 1), np.full_like(lead, -9), lead + 1]).astype(np.float32)
+
+
+def runner(network):
+    return lambda tiles: ((None, network(tile)[None]) for tile in tiles)
+
+
+def test_a_faint_crack_counts_only_where_it_continues_a_plain_one():
+    lead = np.full((30, 100), -8.0)
+    lead[5], lead[15], lead[25] = -1, 1, 1
+    lead[5, :40], lead[25, 50] = 6, 6
+    mask = followed_cracks(leads_of(logits_with(lead), crack=2), crack=2)
+    assert (mask[5] == 2).all()
+    assert np.count_nonzero(mask) == 100
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_following_is_scikit_images_hysteresis(seed):
+    blocks = np.random.default_rng(seed).choice([-30.0, -1.0, 30.0], (12, 15), p=[0.4, 0.45, 0.15])
+    lead = np.kron(blocks, np.ones((5, 5)))
+    lead[::5] = -30  # for scikit-image does not join at corners
+    expected = apply_hysteresis_threshold(lead, -2, 5)
+    assert np.array_equal(followed_cracks(leads_of(logits_with(lead), 2), 2) > 0, expected)
+
+
+def test_a_photo_with_nothing_plain_has_no_crack():
+    for lead in (-9.0, 0.0):
+        assert not followed_cracks(leads_of(logits_with(np.full((9, 9), lead)), 2), 2).any()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_tiles_give_the_leads_of_the_whole_photo(seed):
+    rng = np.random.default_rng(seed)
+    photo = rng.integers(0, 256, (*rng.integers(1, 300, 2), 3), np.uint8)
+
+    def network(tile):
+        return tile.transpose(2, 0, 1) / np.float32(16)
+
+    tiled = tiled_leads(photo, runner(network), 64 + seed, [0, 16, 32][seed % 3], crack=1)
+    assert np.array_equal(tiled, leads_of(network(photo), crack=1))
+
+
+def test_the_edges_of_tiles_have_no_say():
+    def wrong_at_the_edge(tile):
+        return logits_with(np.pad(np.zeros(np.subtract(tile.shape[:2], 8)), 4, constant_values=9))
+
+    leads = tiled_leads(np.zeros((300, 410, 3), np.uint8), runner(wrong_at_the_edge), 96, 32, crack=2)
+    assert np.ptp(leads[4:-4, 4:-4]) == 0
