@@ -14,6 +14,7 @@ from cbsnet.inference.tiling import KEPT_SIZES, MANY_TILES, Outputs
 
 _TYPES = {"fp32": ov.Type.f32, "bf16": ov.Type.bf16, "fp16": ov.Type.f16}
 _FIRST_PROCESS = os.getpid()
+_KEPT_KERNELS = 300  # enough for a few sizes; by default, each new size of photo adds 3 MB
 
 
 @cache
@@ -82,6 +83,7 @@ class OpenVinoRuntime:
         settings = thread_settings() | {
             "INFERENCE_PRECISION_HINT": _TYPES[self._precision],
             "PERFORMANCE_HINT": "THROUGHPUT" if side_by_side else "LATENCY",
+            "CPU_RUNTIME_CACHE_CAPACITY": str(_KEPT_KERNELS),
         }
         if forked:  # OpenVINO's threads stay behind in the parent, and it would wait for them for ever
             settings["NUM_STREAMS"] = 0
