@@ -12,6 +12,8 @@ from cbsnet.data.sample import IGNORE, Mask, Photo
 
 Label = TypeVar("Label", np.uint8, np.int32)
 
+_LONGEST_STEP = 10  # px of labels to one of the result: thinning costs more than its area beyond this
+
 
 def resize_photo(photo: Photo, size: tuple[int, int]) -> Photo:
     shrinks = size[0] < photo.shape[0] or size[1] < photo.shape[1]
@@ -22,6 +24,7 @@ def resize_photo(photo: Photo, size: tuple[int, int]) -> Photo:
 
 def resize_labels(labels: NDArray[Label], size: tuple[int, int]) -> NDArray[Label]:
     """Take the nearest label, and then redraw the centrelines of whatever is thin enough to fall between."""
+    labels = _within_reach(labels, size)
     steps = np.divide(labels.shape, size)
     rows, columns = (((np.arange(n) + 0.5) * step).astype(int) for n, step in zip(size, steps, strict=True))
     resized = labels[rows][:, columns]
@@ -44,6 +47,15 @@ def resize_labels(labels: NDArray[Label], size: tuple[int, int]) -> NDArray[Labe
         anchors[redrawn] = True
         resized[_strays(resized.astype(np.uint8) == class_id, anchors)] = 0
     return resized
+
+
+def _within_reach(labels: NDArray[Label], size: tuple[int, int]) -> NDArray[Label]:
+    """Far larger labels are first shrunk in blocks, each taking its highest label, which breaks no line."""
+    for axis, side in enumerate(size):
+        length = labels.shape[axis]
+        if length > (most := _LONGEST_STEP * side):
+            labels = np.maximum.reduceat(labels, np.arange(most) * length // most, axis=axis)
+    return labels
 
 
 def _wide_parts_and_centrelines(region: Mask, step: int) -> tuple[Mask, tuple[NDArray[np.intp], ...]]:

@@ -34,3 +34,13 @@ def test_wide_regions_match_pillows_nearest(size):
     )
     expected = Image.fromarray(mask).resize(size[::-1], Image.Resampling.NEAREST)
     np.testing.assert_array_equal(resize_labels(mask, size), expected)
+
+
+def test_a_hairline_and_a_spall_survive_shrinking_forty_times():
+    labels = np.zeros((1600, 2000), np.uint8)
+    cv2.line(labels, (0, 30), (1999, 700), 1)
+    labels[800:1200, 400:1600] = 2
+    small = resize_labels(labels, (40, 50))
+    assert cv2.connectedComponents((small == 1).view(np.uint8))[0] == 2
+    assert (small == 1).any(axis=0).all()
+    assert np.array_equal(small == 2, labels[20::40, 20::40] == 2)
