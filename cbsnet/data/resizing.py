@@ -50,12 +50,18 @@ def resize_labels(labels: NDArray[Label], size: tuple[int, int]) -> NDArray[Labe
 
 
 def _within_reach(labels: NDArray[Label], size: tuple[int, int]) -> NDArray[Label]:
-    """Far larger labels are first shrunk in blocks, each taking its highest label, which breaks no line."""
-    for axis, side in enumerate(size):
-        length = labels.shape[axis]
-        if length > (most := _LONGEST_STEP * side):
-            labels = np.maximum.reduceat(labels, np.arange(most) * length // most, axis=axis)
-    return labels
+    """Far larger labels are first shrunk in blocks. Each takes its rarest class, so that no crack breaks."""
+    most = np.minimum(labels.shape, np.multiply(size, _LONGEST_STEP))
+    if tuple(most) == labels.shape:
+        return labels
+    classes = labels.astype(np.uint8)
+    counts = cv2.calcHist([classes], [0], None, [256], [0, 256]).ravel()
+    counts[0] = np.inf
+    ranked = ((-counts).argsort().argsort().astype(np.uint32) << 24)[classes]
+    np.bitwise_or(ranked, labels, out=ranked, casting="unsafe")
+    for axis, (length, side) in enumerate(zip(labels.shape, most, strict=True)):
+        ranked = np.maximum.reduceat(ranked, np.arange(side) * length // side, axis=axis)
+    return (ranked & 2**24 - 1).astype(labels.dtype)
 
 
 def _wide_parts_and_centrelines(region: Mask, step: int) -> tuple[Mask, tuple[NDArray[np.intp], ...]]:
