@@ -1,4 +1,4 @@
-"""Training a study's rows: here and one by one, or through a Hydra launcher."""
+"""Training a study's rows: here and one by one, or as jobs of submitit."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -8,12 +8,11 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from cbsnet import BUNDLED_MODEL
 from cbsnet.cli.config import Config, build
 from cbsnet.cli.console import console
 from cbsnet.cli.launcher import launch_all
 from cbsnet.cli.study_plan import RowPlan
-from cbsnet.cli.train import train, train_config
+from cbsnet.cli.train import starting_model, train, train_config
 from cbsnet.errors import UserError
 from cbsnet.inference.model_info import model_path
 from cbsnet.studies.comparison.keys import files_key, key_of
@@ -74,7 +73,9 @@ class Runs:
     def _jobs(self, plan: RowPlan, result: Result) -> list[_Job]:
         config, overrides = train_config(plan.overrides), plan.overrides
         pretrained = config["model"].get("pretrained")
-        if not pretrained:
+        if config["trainer"].get("start_from"):
+            result.no_imagenet = "The weights are those of trainer.start_from."
+        elif not pretrained:
             result.no_imagenet = "The config has model.pretrained=false."
         elif pretrained is True and not all(self._run(config, seed).metrics.exists() for seed in plan.seeds):
             result.no_imagenet = _why_no_weights(config)
@@ -112,7 +113,7 @@ class Runs:
 def _weight_files(config: Config) -> list[Path]:
     pretrained, start = config["model"].get("pretrained"), config["trainer"].get("start_from")
     files = [Path(pretrained)] if isinstance(pretrained, str) else []
-    return files + ([BUNDLED_MODEL if start is True else model_path(Path(start))] if start else [])
+    return files + ([model_path(starting_model(start))] if start else [])
 
 
 def _train_here(job: _Job, number: int, count: int) -> None:

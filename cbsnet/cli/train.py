@@ -17,7 +17,7 @@ from cbsnet.data.augment import recipe
 from cbsnet.data.sample import PARTS
 from cbsnet.errors import UserError
 from cbsnet.hardware import best_device
-from cbsnet.inference.model_file import ModelInfo, load_model
+from cbsnet.inference.model_info import ModelInfo, read_info
 from cbsnet.studies.comparison.keys import classes_key
 from cbsnet.training.monitor import progress_bars
 from cbsnet.training.processes import Processes, launch
@@ -25,7 +25,7 @@ from cbsnet.training.run import Run
 from cbsnet.training.run_data import RunData, SavedSplit
 from cbsnet.training.run_folder import RunFolder, dated_folder, read_json, write_json
 from cbsnet.training.settings import InputSettings, TrainerSettings
-from cbsnet.training.warm_start import warm_network
+from cbsnet.training.warm_start import starting_info, warm_network
 
 
 def train_config(overrides: Sequence[str]) -> Config:
@@ -48,13 +48,13 @@ def _adopt_starting_model(config: Config, overrides: Sequence[str]) -> None:
     given = {override.partition("=")[0].lstrip("+") for override in overrides}
     source = config["trainer"].get("start_from")
     if source and "experiment=finetune" in overrides and "model" not in given:
-        info = load_model(_starting_model(source))[1]
+        info = read_info(starting_model(source))
         built = {key: value for key, value in info.arguments.items() if key != "num_classes"}
         asked = {key: value for key, value in config["model"].items() if f"model.{key}" in given}
         config["model"] = {"_target_": info.architecture, **built, "pretrained": False, **asked}
 
 
-def _starting_model(source: bool | str) -> Path:
+def starting_model(source: bool | str) -> Path:
     return BUNDLED_MODEL if source is True else Path(str(source))
 
 
@@ -91,9 +91,10 @@ def build_run(config: Config) -> Run:
     build(config, "optimiser", params=[torch.zeros(1)])
     torch.manual_seed(config["seed"])
     if source := settings.start_from:
-        network = warm_network(_starting_model(source), info)
+        network = warm_network(starting_model(source), info)
+        starting_task = build(config, "task", info=starting_info(starting_model(source), info))
     else:
-        network = build(config, "model", num_classes=len(data.classes))
+        network, starting_task = build(config, "model", num_classes=len(data.classes)), None
     run = Run(
         data=data,
         task=task,
@@ -102,6 +103,7 @@ def build_run(config: Config) -> Run:
         inputs=inputs,
         settings=settings,
         seed=config["seed"],
+        starting_task=starting_task,
     )
     try:
         run.try_one_batch()

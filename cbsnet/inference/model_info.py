@@ -84,6 +84,12 @@ def safetensors_info(content: bytes, path: Path) -> ModelInfo:
         return ModelInfo.from_json(header["__metadata__"][METADATA_KEY], path)
 
 
+def read_info(path: Path) -> ModelInfo:
+    """Of a safetensors file, or of the best model of a run folder."""
+    path = model_path(path)
+    return safetensors_info(path.read_bytes(), path)
+
+
 @contextmanager
 def naming_damage(path: Path) -> Iterator[None]:
     try:

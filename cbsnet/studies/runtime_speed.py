@@ -20,7 +20,7 @@ from cbsnet.hardware import best_device, fastest_dtype, fastest_memory_format
 from cbsnet.inference.export import OpenVinoExport
 from cbsnet.inference.graphs import SemanticGraph
 from cbsnet.inference.model_file import load_model
-from cbsnet.inference.model_info import ModelInfo, safetensors_info
+from cbsnet.inference.model_info import ModelInfo, read_info
 from cbsnet.inference.openvino_runtime import OpenVinoRuntime, has_precision
 from cbsnet.inference.predictor import Runtime, SemanticPredictor
 from cbsnet.inference.torch_runtime import DTYPES, CudaGraphRuntime, TorchRuntime
@@ -115,7 +115,7 @@ class Contender:
 
     @cached_property
     def _info(self) -> ModelInfo:
-        return safetensors_info(self.file.read_bytes(), self.file)
+        return read_info(self.file)
 
     @cached_property
     def _on_device(self) -> SemanticGraph:

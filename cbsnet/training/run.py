@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import safetensors.numpy
 import torch
 from rich.progress import Progress
 from safetensors.torch import load_file
@@ -21,10 +20,8 @@ from cbsnet.data.crops import Crops
 from cbsnet.data.examples import Example
 from cbsnet.data.overview import Overviews, crack_number
 from cbsnet.data.sample import Sample
-from cbsnet.data.tile_cache import Spots
 from cbsnet.errors import UserError
-from cbsnet.files import atomic_path
-from cbsnet.training.false_alarms import false_alarm_spots
+from cbsnet.training.false_alarms import kept_false_alarms
 from cbsnet.training.plots import plot_history
 from cbsnet.training.processes import Processes
 from cbsnet.training.run_data import RunData, SavedSplit
@@ -47,6 +44,7 @@ class Run:
     inputs: InputSettings
     settings: TrainerSettings
     seed: int
+    starting_task: Task | None = None  # scores the network as it is now, if that is already trained
 
     def training_data(self, split: SavedSplit, folder: RunFolder) -> TrainingData:
         side, resize, overview = self.inputs.size, self.inputs.mode == "resize", self.inputs.overview
@@ -75,22 +73,6 @@ class Run:
         count = min(len(val), max(_FEWEST_VALIDATION_PHOTOS, len(val) * allowed // pixels))
         return [val[n * len(val) // count] for n in range(count)]
 
-    def _false_alarms(
-        self, processes: Processes, folder: RunFolder, train: Crops, progress: Progress
-    ) -> dict[str, Spots]:
-        """Of the starting network. They are kept, for a run that carries on must see the same crops."""
-        kept = folder.cache / "false_alarms.safetensors"
-
-        def find() -> None:
-            real = [sample for pool in train.pools if not pool.drawn for sample in pool.samples]
-            predict = partial(self.task.predict, self.network.eval(), dtype=processes.dtype)
-            spots = false_alarm_spots(progress.track(real, description="Finding false alarms"), predict)
-            with atomic_path(kept) as unfinished:
-                unfinished.write_bytes(safetensors.numpy.save(spots))
-
-        processes.on_first(lambda: None if kept.exists() else find())
-        return safetensors.numpy.load_file(kept)
-
     def try_one_batch(self) -> None:
         """Raises whatever a network, a task and a loss that do not fit together raise."""
         labels = np.zeros((64, 64), np.int32)
@@ -105,12 +87,14 @@ class Run:
     ) -> dict[str, Any]:
         """Returns what it writes to metrics.json, whose presence marks a finished run."""
         test_samples = self.data.part(split, "test")
-        starting = deepcopy(self.network.state_dict()) if self.settings.start_from else None
+        starting = deepcopy(self.network.state_dict()) if self.starting_task else {}
         trainer = Trainer(processes, self.task, self.network, self.make_optimiser, self.settings, folder)
         data = self.training_data(split, folder)
         try:
-            if starting and self.inputs.false_alarms:
-                data.train.false_alarms = self._false_alarms(processes, folder, data.train, progress)
+            if self.inputs.false_alarms:
+                real = [sample for pool in data.train.pools if not pool.drawn for sample in pool.samples]
+                predict = partial(self.task.predict, trainer.network.eval(), dtype=processes.dtype)
+                data.train.false_alarms = kept_false_alarms(folder.cache, real, predict, processes, progress)
             state = trainer.fit(data, progress)
         except torch.OutOfMemoryError:
             raise UserError("The GPU ran out of memory. Lower trainer.batch_size or input.size.") from None
@@ -124,9 +108,9 @@ class Run:
             "test": tested.scores(),
             "val": state.best_scores,
         }
-        if starting:
+        if task := self.starting_task:
             trainer.network.load_state_dict(starting)
-            before = score(processes, self.task, trainer.network, test_samples, progress, thorough=True)
+            before = score(processes, task, trainer.network, test_samples, progress, thorough=True)
             metrics["test_before"] = before.scores()
 
         def finish() -> None:

@@ -1,5 +1,6 @@
 """Fine-tuning: a new run that starts from the weights of a trained model."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from torch import nn
@@ -7,7 +8,7 @@ from torch import nn
 from cbsnet.data.classes import class_key
 from cbsnet.errors import UserError
 from cbsnet.inference.model_file import load_model, untrained_network
-from cbsnet.inference.model_info import ModelInfo
+from cbsnet.inference.model_info import ModelInfo, read_info
 
 
 def warm_network(path: Path, info: ModelInfo) -> nn.Module:
@@ -32,3 +33,11 @@ def warm_network(path: Path, info: ModelInfo) -> nn.Module:
             "experiment=finetune takes the `model` settings from the file."
         ) from None
     return network
+
+
+def starting_info(path: Path, info: ModelInfo) -> ModelInfo:
+    """`info` before training. Classes that `path` was never taught have no say: their logits are noise."""
+    trained = read_info(path)
+    taught = {class_key(name) for name in trained.classes if name not in trained.untaught}
+    untaught = (name for name in info.classes if name in info.untaught or class_key(name) not in taught)
+    return replace(info, untaught=tuple(untaught))

@@ -55,3 +55,13 @@ def test_the_starting_model_is_scored_on_the_same_test_photos(tmp_path, capsys):
     second = train([*TINY_RUN, "data.count=10", "data.size=64", *further])
     assert second["test_before"] == first["test"] != second["test"]
     assert capsys.readouterr().out.count("before this run") == 1
+
+
+def test_a_class_that_the_starting_model_lacks_has_no_part_in_its_scores(tmp_path):
+    network, info = load_model(write_model(tmp_path / "own.safetensors"))
+    network.head.bias.data -= 100  # the same masks, but any untrained logit would win everywhere
+    save_model(tmp_path / "own.safetensors", network, info)
+    start = f"+trainer.start_from={tmp_path / 'own.safetensors'}"
+    metrics = train([*TINY_RUN, "data.count=10", "data.size=64", start, f"run_dir={tmp_path / 'run'}"])
+    assert "rebar" not in info.classes
+    assert metrics["test_before"]["cpa"]["rebar"] == 0 < metrics["test_before"]["mpa"]

@@ -16,6 +16,7 @@ from cbsnet.studies.comparison.folder import runs_at
 from cbsnet.studies.comparison.keys import classes_key
 from cbsnet.training.trainer import Trainer
 from tests.helpers import TINY_RUN, write_drawn_folder
+from tests.model_files import write_model
 
 SHORT = [*TINY_RUN, "trainer.max_steps=2", "trainer.batch_size=2"]
 
@@ -123,6 +124,13 @@ def test_another_model_to_start_from_is_trained_anew(tmp_path):
         train([*SHORT, "data.size=64", f"seed={seed}", f"run_dir={start}"])
         runs.append(study(tmp_path, "data.size=64", f"+trainer.start_from={start}"))
     assert runs[0] != runs[1]
+
+
+def test_a_row_that_starts_from_a_model_needs_no_download(tmp_path, monkeypatch):
+    monkeypatch.setattr(study_runs, "_why_no_weights", None)
+    start = f"+trainer.start_from={write_model(tmp_path / 'own.safetensors')}"
+    study(tmp_path, "data.size=64", "model.pretrained=true", start)
+    assert "those of trainer.start_from" in (tmp_path / "out/table.md").read_text("utf-8")
 
 
 def test_a_run_under_the_name_that_0_2_0_gave_it_is_reused(tmp_path, monkeypatch):

@@ -2,14 +2,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from rich.progress import Progress
 
 from cbsnet.cli.train import train
 from cbsnet.data.augment import recipe
 from cbsnet.data.crops import Crops, Pool
 from cbsnet.errors import UserError
 from cbsnet.training import run
-from cbsnet.training.false_alarms import false_alarm_spots
+from cbsnet.training.false_alarms import false_alarm_spots, kept_false_alarms
+from cbsnet.training.processes import launch
 from cbsnet.training.run_folder import read_json
+from cbsnet.training.settings import DeviceSettings
 from tests.helpers import TINY_RUN, array_sample, write_drawn_folder
 from tests.model_files import write_model
 
@@ -22,6 +25,19 @@ def test_only_what_is_far_from_every_label_and_could_have_been_labelled_is_false
     assert {name: each.tolist() for name, each in spots.items()} == {
         "cracked": [[1, 50, 20], [1, 50, 21], [1, 50, 22]]
     }
+
+
+@pytest.mark.parametrize("class_found", [0, 1])
+def test_false_alarms_are_kept_whatever_their_photos_are_called(tmp_path, class_found):
+    names = ["pi\udce9r/1", "__metadata__"]  # the first is a Latin-1 file name on Linux
+    walls = [array_sample(name, np.zeros((1, 1), np.uint8)) for name in names]
+    processes = launch(
+        DeviceSettings(accelerator="cpu", devices=1, num_nodes=1, precision="fp32", workers=0), batch_size=1
+    )
+    for predict in (lambda wall: wall.mask + class_found, None):
+        spots = kept_false_alarms(tmp_path, walls, predict, processes, Progress(disable=True))
+        expected = {name: [[1, 0, 0]] for name in names if class_found}
+        assert {name: found.tolist() for name, found in spots.items()} == expected
 
 
 def test_crops_are_placed_on_false_alarms(tmp_path):
