@@ -8,9 +8,9 @@ from typing import Any
 
 from cbsnet.cli.config import Config, checked, load_config
 from cbsnet.cli.console import console
-from cbsnet.cli.data_config import open_run_data, open_source
+from cbsnet.cli.data_config import open_source
+from cbsnet.cli.run_photos import own_data
 from cbsnet.cli.score_table import print_scores
-from cbsnet.data.classes import class_key
 from cbsnet.data.sample import PARTS, Sample
 from cbsnet.errors import UserError
 from cbsnet.hardware import fastest_memory_format
@@ -29,13 +29,8 @@ from cbsnet.training.task import Task
 _TASKS: dict[str, type[Task]] = {"semantic": SemanticTask, "instance": InstanceTask}
 
 
-def _own_photos(folder: RunFolder, info: ModelInfo, part: str) -> tuple[list[Sample], dict[str, Any]]:
-    data, split = open_run_data(folder.read_config()), read_json(folder.split)
-    if any(class_key(now) != class_key(then) for now, then in zip(data.classes, info.classes, strict=False)):
-        raise UserError(
-            f"The run's classes are {', '.join(info.classes[1:])}, but its photos now have "
-            f"{', '.join(data.classes[1:])}. To match them by name, add data=folder data.root=DIR."
-        )
+def _own_photos(folder: RunFolder, part: str) -> tuple[list[Sample], dict[str, Any]]:
+    data, split = own_data(folder), read_json(folder.split)
     parts = [each for each in PARTS if part in (each, "all") or (part, each) == ("unseen", "test")]
     by_name = {sample.name: sample for each in parts for sample in data.part(split, each)}
     return list(by_name.values()), {"data": data.name, "synthetic": data.synthetic}
@@ -69,7 +64,7 @@ def evaluate(overrides: Sequence[str]) -> dict[str, Any]:
         f"Model: {trained_with['name']}" + (", trained on synthetic data" if info.synthetic else "")
     )
     samples, about = (
-        _other_photos(folder, info, config) if "data" in config else _own_photos(folder, info, config["part"])
+        _other_photos(folder, info, config) if "data" in config else _own_photos(folder, config["part"])
     )
 
     processes = launch(checked(DeviceSettings, config["trainer"], "trainer"), batch_size=len(samples))

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from cbsnet.cli.evaluate import evaluate
+from cbsnet.cli.run_photos import run_photos
 from cbsnet.cli.train import train
 from cbsnet.data.palette import write_mask
 from cbsnet.errors import UserError
+from cbsnet.training.run_folder import RunFolder
 from tests.helpers import TINY_RUN, write_drawn_folder
 
 
@@ -18,6 +20,8 @@ def test_a_new_class_that_renumbers_the_runs_own_is_refused(tmp_path):
     write_mask(photos / "masks/new.png", 4 * np.eye(96, dtype=np.uint8))
     with pytest.raises(UserError, match="match them by name"):
         evaluate([run, "part=all"])
+    with pytest.raises(UserError, match="photos now have"):  # for int8 and benchmark-fps
+        run_photos(RunFolder(tmp_path / "run"))
     assert (
         evaluate([run, "part=all", "data=folder", f"data.root={photos}"])["test"]["iou"]["rust"] is not None
     )
