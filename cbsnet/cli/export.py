@@ -71,8 +71,10 @@ def _refuse_misplaced(out: Path, kind: Format, run: Path) -> None:
         raise UserError(f"--out names a file such as model{suffix}, not {out}.")
     written = [out, weights_path(out)] if kind == Format.OPENVINO else [out]
     for path in filter(Path.exists, written):
-        if any(own.exists() and path.samefile(own) for own in (run, run / BEST_MODEL)):
+        if run.exists() and path.samefile(run):
             raise UserError(f"{path} is the model itself. Choose another --out.")
+        if path.resolve().match(str(BEST_MODEL)):
+            raise UserError(f"{path} is the trained model of a run. Choose another --out.")
         if path.stat().st_size and path.suffix.lower() != suffix and not is_export_of_ours(out):
             raise UserError(f"That would replace {path}. Choose another --out.")
 

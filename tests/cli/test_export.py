@@ -224,9 +224,10 @@ def test_a_safetensors_export_is_half_the_size_and_gives_the_same_mask(folder):
     assert np.mean(after.predict(PHOTO) == before.predict(PHOTO)) > 0.99
 
 
-def test_a_run_is_not_exported_over_its_own_model(tmp_path):
+def test_nothing_is_exported_over_the_model_of_a_run(tmp_path, folder):
     (tmp_path / "checkpoints").mkdir()
     best = write_model(tmp_path / "checkpoints" / "best.safetensors")
     before = best.read_bytes()
-    assert export(tmp_path, "safetensors", best).exit_code == 2
+    for source in (tmp_path, folder / "model.safetensors"):
+        assert export(source, "safetensors", best).exit_code == 2
     assert best.read_bytes() == before
