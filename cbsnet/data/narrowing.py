@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cbsnet.data.overview import crack_number
-from cbsnet.data.sample import IGNORE, Derived, LabelledSet, Mask, Photo
+from cbsnet.data.sample import IGNORE, Derived, Instance, LabelledSet, Mask, Photo
 
 _CORE, _FRINGE = 0.42, 0.15  # shares of the greatest darkness nearby
 _TEXTURE_PERCENTILE = 85  # of the darkness outside the bands, which a crack must pass
@@ -52,6 +52,15 @@ class _Narrowed(Derived):
 
     def mask(self) -> Mask:
         return narrowed(self.photo(), self.original.mask(), self.crack)
+
+    def instances(self) -> list[Instance]:
+        """As they were labelled: a crack stays one, though its line may show only here and there."""
+        line = self.mask() == self.crack
+        found = (
+            replace(each, pixels=each.pixels & line[each.box]) if each.class_id == self.crack else each
+            for each in self.original.instances()
+        )
+        return [instance for instance in found if instance.pixels.any()]
 
 
 def with_narrow_cracks(labelled_set: LabelledSet) -> LabelledSet:

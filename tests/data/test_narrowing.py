@@ -5,6 +5,7 @@ import pytest
 from cbsnet.data.drawn import drawn_set
 from cbsnet.data.narrowing import narrowed, with_narrow_cracks
 from cbsnet.data.sample import IGNORE
+from tests.helpers import array_sample, labelled_set
 
 
 def banded(line_width, band_width, seed=0):
@@ -41,3 +42,13 @@ def test_a_narrowed_set_keeps_its_names_and_fingerprints():
     for before, after in zip(wide.samples, with_narrow_cracks(wide).samples, strict=True):
         assert (after.name, after.fingerprint()) == (before.name, before.fingerprint())
         assert np.array_equal(after.mask(), narrowed(before.photo(), before.mask(), crack=1))
+
+
+def test_a_crack_whose_line_breaks_off_stays_one_instance():
+    photo, band, line = banded(3, 16)
+    photo[:, 50:70], line[:, 50:70] = 170, False
+    band[10:20], band[130:140] = 1, 2  # a band with no line, and a spall
+    (sample,) = with_narrow_cracks(labelled_set([array_sample("wall", band, photo)])).samples
+    crack, spall = sample.instances()
+    assert np.mean(crack.pixels == line[crack.box]) > 0.99
+    assert (spall.class_id, spall.pixels.sum()) == (2, 2400)
