@@ -157,6 +157,7 @@ def test_a_report_does_not_hold_its_defects_in_memory(tmp_path):
 @pytest.mark.parametrize("has_torch", [False, True])
 def test_photos_of_45_megapixels_go_one_at_a_time_beside_pytorch(monkeypatch, has_torch):
     with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "torch", None)  # whether or not another test has imported it
         if not has_torch:
             patch.delitem(sys.modules, "torch")
         budget, has_room = PixelBudget(), threading.Event()

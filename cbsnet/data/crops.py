@@ -17,8 +17,8 @@ from cbsnet.data.tile_cache import Spots, TiledExample, defect_spots
 from cbsnet.data.transplant import transplanted
 
 _MOST_PIXELS_READ_WHOLE = 600_000  # above this, a crop comes sooner from tiles
-_FALSE_ALARM_SHARE = 0.7  # of a photo's other crops, if it has this many spots of false alarms:
-_MANY_FALSE_SPOTS = 1000
+_FALSE_ALARM_SHARE = 0.7  # at most, of a photo's crops that are not placed on a defect
+_MANY_FALSE_SPOTS = 1000  # with fewer, the share is less in proportion
 _NO_SPOTS: Spots = np.zeros((0, 3), np.int32)
 
 

@@ -57,11 +57,12 @@ def _within_reach(labels: NDArray[Label], size: tuple[int, int]) -> NDArray[Labe
     classes = labels.astype(np.uint8)
     counts = cv2.calcHist([classes], [0], None, [256], [0, 256]).ravel()
     counts[0] = np.inf
+    # The top byte ranks a pixel's class by its rarity, so that a block's maximum carries the label along.
     ranked = ((-counts).argsort().argsort().astype(np.uint32) << 24)[classes]
     np.bitwise_or(ranked, labels, out=ranked, casting="unsafe")
     for axis, (length, side) in enumerate(zip(labels.shape, most, strict=True)):
         ranked = np.maximum.reduceat(ranked, np.arange(side) * length // side, axis=axis)
-    return (ranked & 2**24 - 1).astype(labels.dtype)
+    return (ranked & 0xFFFFFF).astype(labels.dtype)
 
 
 def _wide_parts_and_centrelines(region: Mask, step: int) -> tuple[Mask, tuple[NDArray[np.intp], ...]]:

@@ -11,7 +11,7 @@ from cbsnet.data.sample import IGNORE, Photo
 
 _MARGIN = np.ones((7, 7), np.uint8)  # labels often leave out a defect's edge
 _LEAST_SOUND_SHARE = 0.25  # with less, the donor wall's own colour is unknown
-_MOST_THIN_SHARE = 0.2  # of a crop that cracks cover, with their margin
+_MOST_THIN_SHARE = 0.2  # of a crop that its defects cover, with their margin
 _DARK_LEVEL = np.float32(8)  # added to grey levels, so that ratios stay calm in the dark
 _FAINTEST = 0.55  # of a crack's own contrast
 
@@ -19,7 +19,8 @@ _FAINTEST = 0.55  # of a crack's own contrast
 def transplanted(donor: Example, host: Example, rng: np.random.Generator) -> Example:
     """The host with the donor's defects, in the host's light and colour. Both are of one size.
 
-    Areas are pasted. Cracks only darken the host, so that its texture shows through and leaves no seam.
+    Large defects are pasted. If they cover little, as cracks do, the donor's whole shading is laid over the
+    host, which leaves no seam.
     """
     defects = (donor.labels > 0) & (donor.mask != IGNORE)
     moved = np.asarray(cv2.dilate(defects.view(np.uint8), _MARGIN), np.float32)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from cbsnet.errors import UserError
 
-CBSNET = ("-c", "from cbsnet.cli.main import app; app()")
+CBSNET = ("-m", "cbsnet")
 
 
 @dataclass(frozen=True)

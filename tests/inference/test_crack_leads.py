@@ -1,8 +1,12 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from skimage.filters import apply_hysteresis_threshold
 
 from cbsnet.inference.crack_leads import followed_cracks, leads_of, tiled_leads
+from cbsnet.inference.model_info import ModelInfo
+from cbsnet.inference.predictor import SemanticPredictor
 
 
 def logits_with(lead):
@@ -55,3 +59,28 @@ def test_the_edges_of_tiles_have_no_say():
 
     leads = tiled_leads(np.zeros((300, 410, 3), np.uint8), runner(wrong_at_the_edge), 96, 32, crack=2)
     assert np.ptp(leads[4:-4, 4:-4]) == 0
+
+
+@pytest.mark.parametrize("overview", [50, 200], ids=["in tiles", "whole"])
+@pytest.mark.parametrize(("name", "line"), [("crack", 2), ("leak", 0)])
+def test_a_model_with_an_overview_follows_its_cracks_if_it_has_any(overview, name, line):
+    def run(tiles):
+        """A photo's red, green and blue are the logits."""
+        logits = (tile.transpose(2, 0, 1)[None].astype(np.float32) for tile in tiles)
+        return ((each.argmax(axis=1).astype(np.uint8), each) for each in logits)
+
+    photo = np.full((200, 200, 3), (10, 0, 0), np.uint8)
+    photo[100:, :, 1], photo[21, :, 2], photo[21, :20, 2] = 30, 9, 14
+    info = ModelInfo(
+        kind="semantic",
+        architecture="",
+        arguments={},
+        classes=("background", "spalling", name),
+        resize=None,
+        tile=64,
+        overlap=16,
+        overview=overview,
+    )
+    expected = np.zeros((200, 200), np.uint8)
+    expected[100:], expected[21] = 1, line
+    assert np.array_equal(SemanticPredictor(SimpleNamespace(name="", run=run), info).predict(photo), expected)

@@ -9,9 +9,7 @@ from typing import TypeVar
 
 _PHOTOS_AT_ONCE = 3  # one before the network, one in it, and one after it
 _PIXELS_AT_ONCE = 100_000_000
-_PIXELS_BESIDE_TORCH = (
-    80_000_000  # it takes a gigabyte, which leaves room for only one photo of 45 MP in 2 GB
-)
+_PIXELS_BESIDE_TORCH = 80_000_000  # it takes a gigabyte, so 2 GB hold only one photo of 45 MP
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
