@@ -1,7 +1,5 @@
 """Keeping two runs out of one folder."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -9,15 +7,19 @@ from filelock import FileLock, Timeout
 from cbsnet.errors import UserError
 
 
-@contextmanager
-def held(lock_file: Path, refusal: str) -> Iterator[None]:
-    """Hold the lock, or refuse at once if another process does. A killed one lets go of it."""
-    lock = FileLock(lock_file, blocking=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise UserError(refusal) from None
-    try:
-        yield
-    finally:
-        lock.release()
+class FolderLock:
+    """Refuses at once if another process holds it. A killed one lets go of it."""
+
+    def __init__(self, lock_file: Path, refusal: str) -> None:
+        self._lock, self._refusal = FileLock(lock_file, blocking=False), refusal
+
+    def acquire(self) -> None:
+        try:
+            self._lock.acquire()
+        except Timeout:
+            raise UserError(self._refusal) from None
+
+    def release(self, *_raised: object) -> None:
+        self._lock.release()
+
+    __enter__, __exit__ = acquire, release

@@ -1,7 +1,8 @@
 """Losses of semantic segmentation. Each takes logits and class masks, and computes in float32."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -66,19 +67,21 @@ class Dice:
 
 @dataclass(frozen=True)
 class CellDice:
-    """Dice of the square cells that one class passes through.
+    """Dice of the square cells that cracks pass through.
 
     It weighs a crack by its length, where Dice weighs it by its area, and it forgives a label's edges.
     """
 
-    class_id: int = 1
     cell: int = 8  # px
+    crack: int | None = 1  # the class number
 
     def __call__(self, logits: Tensor, masks: Tensor) -> Tensor:
-        predicted = logits.float().contiguous().softmax(dim=1)[:, self.class_id] * (masks != IGNORE)
+        if self.crack is None:
+            return logits.new_zeros((), dtype=torch.float32)
+        predicted = logits.float().contiguous().softmax(dim=1)[:, self.crack] * (masks != IGNORE)
         predicted, truth = (
             functional.max_pool2d(plane, self.cell, ceil_mode=True)
-            for plane in (predicted, (masks == self.class_id).float())
+            for plane in (predicted, (masks == self.crack).float())
         )
         overlap, total = batch_total((predicted * truth).sum()), batch_total((predicted + truth).sum())
         return 1 - (2 * overlap + 1) / (total + 1)
@@ -96,6 +99,14 @@ class WeightedLosses:
             raise UserError(f"There is no loss '{unknown[0]}'. The losses are {', '.join(self.terms)}.")
         if min(self.weights.values()) < 0 or not any(self.weights.values()):
             raise UserError("loss.weights must be 0 or more, and not all 0.")
+
+    def with_crack_number(self, crack: int | None) -> Self:
+        knowing = {
+            name: replace(term, crack=crack)
+            for name, term in self.terms.items()
+            if isinstance(term, CellDice)
+        }
+        return replace(self, terms={**self.terms, **knowing})
 
     def __call__(self, logits: Tensor, masks: Tensor) -> dict[str, Tensor]:
         return {

@@ -64,7 +64,7 @@ def measure(
     from cbsnet.inspection.records import write_rows
     from cbsnet.inspection.scale_table import ScaleTable
     from cbsnet.inspection.survey.folder import is_survey_output
-    from cbsnet.locks import held
+    from cbsnet.locks import FolderLock
 
     hint = scale_hint(mm_per_px, points, marker_mm, distance_mm)
     results, pictures = out / "defects.csv", out / "measured"
@@ -89,7 +89,7 @@ def measure(
     if not found.rasters:
         complain(found.failures)
         raise UserError(_NOTHING_USABLE)
-    with held(out / ".lock", f"another run is writing to {out}"):
+    with FolderLock(out / ".lock", f"another run is writing to {out}"):
         rows, done, failed = _measure_all(measuring)
         if not done:
             raise UserError(_NOTHING_USABLE)

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from filelock import FileLock, Timeout
 
 from cbsnet.errors import UserError
 from cbsnet.files import remove_partial_files, write_text
 from cbsnet.inference.model_info import BEST_MODEL
+from cbsnet.locks import FolderLock
 
 FORMAT_VERSION = 1
 STUDY_RECORD = "study.json"
@@ -41,15 +41,12 @@ class RunFolder:
         self.logs = path / "tensorboard"
         self.plots = path / "plots"
         self.cache = path / "tile_cache"
-        self._lock = FileLock(path / ".lock", blocking=False)
+        self._lock = FolderLock(path / ".lock", f"Another run is training in {path}.")
 
     def claim(self, config: Mapping[str, Any]) -> None:
         """Take the folder for this process, unless it is in use or holds anything but this very run."""
         self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            self._lock.acquire()
-        except Timeout:
-            raise UserError(f"Another run is training in {self.path}.") from None
+        self._lock.acquire()
         if self.config.exists():
             self._refuse_other_config(config)
         else:

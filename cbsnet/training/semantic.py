@@ -80,7 +80,7 @@ class SemanticTask(Task):
         super().__init__(info)
         if centreline_tolerance < 0:
             raise UserError(f"task.centreline_tolerance must be at least 0, not {centreline_tolerance}.")
-        self.loss = loss
+        self.loss = loss and loss.with_crack_number(crack_number(info.classes))
         self.centreline_tolerance = centreline_tolerance
 
     def collate(self, examples: Sequence[Example]) -> Batch:

@@ -2,4 +2,4 @@
 defaults: [ce_dice, _self_]
 weights: {cells: 0.7}
 terms:
-  cells: {_target_: cbsnet.losses.CellDice, class_id: 1, cell: 8} # class 1 must be the cracks
+  cells: {_target_: cbsnet.losses.CellDice, cell: 8}

@@ -7,7 +7,7 @@ import torch
 from cbsnet.data.examples import read_example
 from cbsnet.data.sample import DEFAULT_CLASSES
 from cbsnet.inference.model_info import ModelInfo
-from cbsnet.losses import CrossEntropy, WeightedLosses
+from cbsnet.losses import CellDice, CrossEntropy, WeightedLosses
 from cbsnet.training.held_out import in_models_classes
 from cbsnet.training.run_data import Source
 from cbsnet.training.semantic import SemanticTask
@@ -44,3 +44,12 @@ def test_such_rebar_is_scored_as_the_spall(unlabelled, iou):
 def test_a_model_that_knows_no_rebar_may_call_it_spalling(untaught, expected):
     source = Source(labelled_set([sample_of([1, 2, 3], [])]))
     assert in_models_classes(source, DEFAULT_CLASSES, untaught)[0].mask().tolist() == [expected]
+
+
+@pytest.mark.parametrize(("names", "expected"), [(("rust", "crack"), 1 - 2.2 / 2.6), (("rust", "leak"), 0)])
+def test_the_loss_of_cells_finds_the_cracks_by_name(names, expected):
+    loss = WeightedLosses({"cells": CellDice()}, {"cells": 1})
+    task = SemanticTask(replace(INFO, classes=("background", *names)), loss)
+    logits = torch.tensor([0.1, 0.3, 0.6]).log().view(1, 3, 1, 1)
+    losses = task.losses(lambda _: logits, task.collate([read_example(sample_of([2], []))]))
+    assert losses["cells"].item() == pytest.approx(expected)

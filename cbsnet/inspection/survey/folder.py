@@ -13,7 +13,7 @@ from cbsnet.errors import UserError
 from cbsnet.files import remove_partial_files, write_text
 from cbsnet.inspection.outputs import places
 from cbsnet.inspection.survey.keys import key_of
-from cbsnet.locks import held
+from cbsnet.locks import FolderLock
 
 FORMAT = 1
 TABLE, MASKS, LABELME, _STATE = "defects.csv", "masks", "labelme", ".survey"
@@ -51,7 +51,7 @@ class SurveyFolder:
                 raise UserError(f"{given} lies where the survey writes; choose another --out")
         self._refuse_others_files()
         self._format_file.parent.mkdir(parents=True, exist_ok=True)
-        with held(self._format_file.with_name("lock"), f"another survey is writing to {self.path}"):
+        with FolderLock(self._format_file.with_name("lock"), f"another survey is writing to {self.path}"):
             write_text(self._format_file, json.dumps({"format": FORMAT}))
             for left_by_a_kill in list(self.path.glob(".partial-*")):
                 left_by_a_kill.unlink()

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 from typing import Self
 
-from filelock import FileLock, Timeout
-
 from cbsnet.errors import UserError
+from cbsnet.locks import FolderLock
 from cbsnet.studies.comparison.figures import write_figures
 from cbsnet.studies.comparison.report import Report
 from cbsnet.studies.tables import Table
@@ -20,14 +19,11 @@ class StudyFolder:
     def __init__(self, path: Path, study: str, overrides: Sequence[str]) -> None:
         self.path, self._record = path, path / STUDY_RECORD
         self._about = {"study": study, "overrides": list(overrides)}
-        self._lock = FileLock(path / ".lock", blocking=False)
+        self._lock = FolderLock(path / ".lock", f"Another study is running in {path}.")
 
     def __enter__(self) -> Self:
         self._refuse_other_files()
-        try:
-            self._lock.acquire()
-        except Timeout:
-            raise UserError(f"Another study is running in {self.path}.") from None
+        self._lock.acquire()
         if not self._record.exists():
             write_json(self._record, self._about)
         for left_by_a_kill in self.path.glob(".partial-*"):
