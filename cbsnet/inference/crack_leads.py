@@ -15,8 +15,9 @@ from measure.regions import Regions, find_runs
 Leads = NDArray[np.uint8]  # in a byte a pixel, for photos can be large
 
 _LEVEL_OF_TIE, _LEVELS_PER_LOGIT = 128, 8
-_FAINT, _PLAIN = -2.5, 3  # leads in logits
-_LEAST_PLAIN_PIXELS = 10
+_FAINT, _LIKELY, _PLAIN = -2.5, -1, 4  # leads in logits
+_LEAST_LIKELY, _LEAST_PLAIN = 5, 30  # px
+_CELL = 16  # px; stretches with at most two empty cells between them are near each other
 
 
 def leads_of(logits: NDArray[np.floating], crack: int) -> Leads:
@@ -51,12 +52,37 @@ def _joined(parts: Iterator[Leads], spans: list[slice], axis: int) -> Leads:
 
 
 def followed_cracks(leads: Leads, crack: int) -> Mask:
-    """Every stretch of at least faint crack that is plain somewhere. The mask takes the place of `leads`."""
-    faint, plain = (_LEVEL_OF_TIE + _LEVELS_PER_LOGIT * lead for lead in (_FAINT, _PLAIN))
-    stretches, plain_runs = Regions.of(leads > faint), find_runs(leads > plain)
+    """The stretches of at least faint crack that are likely somewhere, and plain there or nearby.
+
+    The mask takes the place of `leads`.
+    """
+    stretches = Regions.of(_above(leads, _FAINT))
+    likely, plain = (_pixels_of_each(stretches, _above(leads, lead)) for lead in (_LIKELY, _PLAIN))
     leads[:] = 0
-    if len(plain_runs):
-        plain_pixels = np.bincount(stretches.holding(plain_runs), weights=plain_runs[:, 2])
-        for stretch in stretches[np.flatnonzero(plain_pixels >= _LEAST_PLAIN_PIXELS)]:
+    chosen = np.flatnonzero(likely >= _LEAST_LIKELY)
+    if len(chosen):
+        groups = _near_groups(stretches[chosen])
+        is_plain = np.bincount(groups, weights=plain[chosen]) >= _LEAST_PLAIN
+        for stretch in stretches[chosen[is_plain[groups]]]:
             stretch.paint(leads, crack)
     return leads
+
+
+def _above(leads: Leads, lead: float) -> NDArray[np.bool_]:
+    return leads > round(_LEVEL_OF_TIE + _LEVELS_PER_LOGIT * lead)
+
+
+def _pixels_of_each(stretches: Regions, within_them: NDArray[np.bool_]) -> NDArray[np.floating]:
+    runs = find_runs(within_them)
+    return np.bincount(stretches.holding(runs), weights=runs[:, 2], minlength=len(stretches))
+
+
+def _near_groups(stretches: Regions) -> NDArray[np.int32]:
+    """A number for each, which it shares with those that it is near, if only by way of others."""
+    cells = np.zeros(np.add(np.floor_divide(stretches.photo_size, _CELL), 1), np.uint8)
+    for stretch in stretches:
+        x, y = (stretch.xy // _CELL).T
+        cells[y, x] = 1
+    numbered = cv2.connectedComponents(cv2.dilate(cells, np.ones((3, 3), np.uint8)))[1]
+    rows, columns = (stretches.runs[stretches.groups.firsts, :2] // _CELL).T
+    return np.asarray(numbered, np.int32)[rows, columns]

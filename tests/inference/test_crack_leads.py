@@ -18,27 +18,35 @@ def runner(network):
     return lambda tiles: ((None, network(tile)[None]) for tile in tiles)
 
 
+def followed(lead):
+    return followed_cracks(leads_of(logits_with(lead), crack=2), crack=2)
+
+
 def test_a_faint_crack_counts_only_where_it_continues_a_plain_one():
-    lead = np.full((30, 100), -8.0)
-    lead[5], lead[15], lead[25] = -1, 1, 1
-    lead[5, :40], lead[25, 50] = 6, 6
-    mask = followed_cracks(leads_of(logits_with(lead), crack=2), crack=2)
-    assert (mask[5] == 2).all()
-    assert np.count_nonzero(mask) == 100
+    lead = np.full((300, 100), -8.0)
+    lead[5], lead[150], lead[290] = -2, 1, 1
+    lead[5, :40], lead[290, 50] = 6, 6
+    assert (followed(lead)[5] == 2).all()
+    assert np.count_nonzero(followed(lead)) == 100
+
+
+def test_likely_stretches_count_if_they_lead_up_to_a_plain_one():
+    lead = np.full((40, 500), -8.0)
+    lead[5, :50], lead[5, 80:150], lead[5, 180:250], lead[5, 320:400], lead[20, :50] = 6, 1, 1, 1, -2
+    assert np.array_equal(np.argwhere(followed(lead)), np.argwhere(lead[:, :300] > 0))
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_following_is_scikit_images_hysteresis(seed):
-    blocks = np.random.default_rng(seed).choice([-30.0, -1.0, 30.0], (12, 15), p=[0.4, 0.45, 0.15])
-    lead = np.kron(blocks, np.ones((5, 5)))
-    lead[::5] = -30  # for scikit-image does not join at corners
-    expected = apply_hysteresis_threshold(lead, -2, 5)
-    assert np.array_equal(followed_cracks(leads_of(logits_with(lead), 2), 2) > 0, expected)
+    blocks = np.random.default_rng(seed).choice([-30.0, -2.0, 30.0], (12, 15), p=[0.4, 0.45, 0.15])
+    lead = np.kron(blocks, np.ones((7, 7)))
+    lead[::7] = -30  # for scikit-image does not join at corners
+    assert np.array_equal(followed(lead) > 0, apply_hysteresis_threshold(lead, -2.4, 5))
 
 
 def test_a_photo_with_nothing_plain_has_no_crack():
     for lead in (-9.0, 0.0):
-        assert not followed_cracks(leads_of(logits_with(np.full((9, 9), lead)), 2), 2).any()
+        assert not followed(np.full((9, 9), lead)).any()
 
 
 @pytest.mark.parametrize("seed", range(6))
