@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from cbsnet.data.sample import Mask
 
-_SURE = 4  # a lead in logits, or odds of 55 to 1
+_SURE = 5  # a lead in logits, or odds of 150 to 1
 
 
 def sure_areas(coarse: Mask, logits: NDArray[np.floating], crack: int | None) -> Mask:

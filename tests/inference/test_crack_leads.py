@@ -78,7 +78,7 @@ def test_a_model_with_an_overview_follows_its_cracks_if_it_has_any(overview, nam
         return ((each.argmax(axis=1).astype(np.uint8), each) for each in logits)
 
     photo = np.full((200, 200, 3), (10, 0, 0), np.uint8)
-    photo[100:, :, 1], photo[21, :, 2], photo[21, :20, 2] = 30, 9, 14
+    photo[100:, :, 1], photo[21, :, 2], photo[21, :40, 2] = 30, 9, 15
     info = ModelInfo(
         kind="semantic",
         architecture="",
