@@ -17,6 +17,7 @@ Leads = NDArray[np.uint8]  # in a byte a pixel, for photos can be large
 _LEVEL_OF_TIE, _LEVELS_PER_LOGIT = 128, 8
 _FAINT, _LIKELY, _PLAIN = -2.5, -1, 4  # leads in logits
 _LEAST_LIKELY, _LEAST_PLAIN = 5, 30  # px
+_STEEP = 2.5  # logits a pixel
 _CELL = 16  # px; stretches with at most two empty cells between them are near each other
 
 
@@ -58,6 +59,7 @@ def followed_cracks(leads: Leads, crack: int) -> Mask:
     """
     stretches = Regions.of(_above(leads, _FAINT))
     likely, plain = (_pixels_of_each(stretches, _above(leads, lead)) for lead in (_LIKELY, _PLAIN))
+    rim = _rim(leads)
     leads[:] = 0
     chosen = np.flatnonzero(likely >= _LEAST_LIKELY)
     if len(chosen):
@@ -65,7 +67,16 @@ def followed_cracks(leads: Leads, crack: int) -> Mask:
         is_plain = np.bincount(groups, weights=plain[chosen]) >= _LEAST_PLAIN
         for stretch in stretches[chosen[is_plain[groups]]]:
             stretch.paint(leads, crack)
+    leads.flat[rim] = 0
     return leads
+
+
+def _rim(leads: Leads) -> NDArray[np.intp]:
+    """Faint pixels on the steep flank of a crack. They would widen it, and do not lengthen it."""
+    faint = np.flatnonzero(_above(leads, _FAINT))
+    faint = faint[~_above(leads.flat[faint], 0)]
+    rise = np.asarray(cv2.dilate(leads, np.ones((3, 3), np.uint8))).flat[faint] - leads.flat[faint]
+    return faint[rise >= _STEEP * _LEVELS_PER_LOGIT]
 
 
 def _above(leads: Leads, lead: float) -> NDArray[np.bool_]:

@@ -10,16 +10,16 @@ from typer.testing import CliRunner
 import cbsnet
 from cbsnet.cli.main import app
 from cbsnet.studies import inspect_speed, usual_script
-from cbsnet.studies.process_cost import Cost
+from cbsnet.studies.process_cost import CBSNET, Cost
 from tests.inspection.survey.surveying import DarkIsCracked, save, wall
 
 
 def test_both_programs_get_the_same_photos_and_the_ratio_is_that_of_their_times(tmp_path, monkeypatch):
     """Both run in this process here, at made-up costs."""
 
-    def cost(kind, _program, *arguments):
+    def cost(kind, program, *arguments):
         arguments = list(map(str, arguments))
-        if kind == "-c":
+        if (kind, program) == CBSNET:
             app(arguments, standalone_mode=False)
             return Cost(2, 4, 100)
         monkeypatch.setattr(sys, "argv", ["usual", *arguments])

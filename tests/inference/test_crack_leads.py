@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy.ndimage import maximum_filter
 from skimage.filters import apply_hysteresis_threshold
 
 from cbsnet.inference.crack_leads import followed_cracks, leads_of, tiled_leads
@@ -25,7 +26,7 @@ def followed(lead):
 def test_a_faint_crack_counts_only_where_it_continues_a_plain_one():
     lead = np.full((300, 100), -8.0)
     lead[5], lead[150], lead[290] = -2, 1, 1
-    lead[5, :40], lead[290, 50] = 6, 6
+    lead[5, :50], lead[290, 50] = np.linspace(30, -2, 50), 6
     assert (followed(lead)[5] == 2).all()
     assert np.count_nonzero(followed(lead)) == 100
 
@@ -41,7 +42,13 @@ def test_following_is_scikit_images_hysteresis(seed):
     blocks = np.random.default_rng(seed).choice([-30.0, -2.0, 30.0], (12, 15), p=[0.4, 0.45, 0.15])
     lead = np.kron(blocks, np.ones((7, 7)))
     lead[::7] = -30  # for scikit-image does not join at corners
-    assert np.array_equal(followed(lead) > 0, apply_hysteresis_threshold(lead, -2.4, 5))
+    rim = (lead < 0) & (maximum_filter(lead, 3) > 0)
+    assert np.array_equal(followed(lead) > 0, apply_hysteresis_threshold(lead, -2.4, 5) & ~rim)
+
+
+def test_following_does_not_widen_a_plain_crack():
+    lead = np.tile([[-9.0], [-2], [3], [8], [3], [-2], [-9]], 60)
+    assert np.array_equal(followed(lead) > 0, lead > 0)
 
 
 def test_a_photo_with_nothing_plain_has_no_crack():
@@ -78,7 +85,7 @@ def test_a_model_with_an_overview_follows_its_cracks_if_it_has_any(overview, nam
         return ((each.argmax(axis=1).astype(np.uint8), each) for each in logits)
 
     photo = np.full((200, 200, 3), (10, 0, 0), np.uint8)
-    photo[100:, :, 1], photo[21, :, 2], photo[21, :40, 2] = 30, 9, 15
+    photo[100:, :, 1], photo[21, :, 2], photo[21, :43, 2] = 30, 9, [15] * 40 + [13, 12, 11]
     info = ModelInfo(
         kind="semantic",
         architecture="",

@@ -19,7 +19,9 @@ SMALL_ENCODERS = {"hrnet": "hrnet_w18_small", "segformer": "mit_b0"}
 
 
 def overrides_of(name):
-    chosen = f"experiment={name}" if (CONFIGS / "experiment" / f"{name}.yaml").exists() else f"model={name}"
+    # experiment=bundled would need its data sets.
+    is_experiment = name != "bundled" and (CONFIGS / "experiment" / f"{name}.yaml").exists()
+    chosen = f"experiment={name}" if is_experiment else f"model={name}"
     has_encoder = "encoder" in load_config("train", [chosen])["model"]
     small = [f"model.encoder={SMALL_ENCODERS.get(name, 'test_resnet')}"] if has_encoder else []
     return [chosen, *small, "budget=smoke", "input.mode=crop", "input.tile=96", "input.overlap=16"]
