@@ -1,5 +1,6 @@
 """Converted models, kept in the user's cache folder. Whatever befalls it only costs time."""
 
+import gc
 import hashlib
 import os
 import zipfile
@@ -37,6 +38,7 @@ def cached(file_hash: str, convert: Callable[[], Serialised]) -> Serialised:
                 entry.touch()
             return found
     converted = convert()
+    gc.collect()  # tracing leaves copies of the network in cycles, which would lie beside the first photos
     with suppress(OSError):
         _make_room(entry.parent, sum(map(len, converted)))
         with atomic_path(entry) as partial, zipfile.ZipFile(partial, "w") as archive:
