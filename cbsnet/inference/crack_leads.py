@@ -83,7 +83,7 @@ def _above(leads: Leads, lead: float) -> NDArray[np.bool_]:
     return leads > round(_LEVEL_OF_TIE + _LEVELS_PER_LOGIT * lead)
 
 
-def _pixels_of_each(stretches: Regions, within_them: NDArray[np.bool_]) -> NDArray[np.floating]:
+def _pixels_of_each(stretches: Regions, within_them: NDArray[np.bool_]) -> NDArray[np.number]:
     runs = find_runs(within_them)
     return np.bincount(stretches.holding(runs), weights=runs[:, 2], minlength=len(stretches))
 
