@@ -82,6 +82,8 @@ def build_run(config: Config) -> Run:
         untaught=data.untaught,
         synthetic=data.synthetic and not settings.start_from,
         overview=inputs.overview,
+        sure_lead=inputs.sure_lead,
+        follow_cracks=inputs.follow_cracks,
     )
     if inputs.overview and info.kind != "semantic":
         raise UserError("input.overview is for semantic models.")

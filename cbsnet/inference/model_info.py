@@ -29,6 +29,8 @@ class ModelInfo:
     untaught: tuple[str, ...] = ()  # classes that only hold their number: no training photo labelled them
     synthetic: bool = False  # trained on drawn photos alone
     overview: int | None = None  # the longest side of the shrunk copy in which all but cracks are looked for
+    sure_lead: float = 4  # in logits, that a defect in that copy must have somewhere
+    follow_cracks: bool = False  # with an overview: keep the plain ones, with their faint parts
 
     def to_json(self) -> str:
         return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)})
@@ -51,6 +53,7 @@ class ModelInfo:
         sides = [self.tile, *(side for side in (self.resize, self.overview) if side is not None)]
         return (
             all(isinstance(length, int) for length in (*sides, self.overlap))
+            and isinstance(self.sure_lead, int | float)
             and min(sides) >= _LEAST_SIDE
             and 0 <= 2 * self.overlap <= self.tile
             and (self.resize or 0) <= _MOST_RESIZE

@@ -6,16 +6,14 @@ from numpy.typing import NDArray
 
 from cbsnet.data.sample import Mask
 
-_SURE = 5  # a lead in logits, or odds of 150 to 1
 
-
-def sure_areas(coarse: Mask, logits: NDArray[np.floating], crack: int | None) -> Mask:
+def sure_areas(coarse: Mask, logits: NDArray[np.floating], crack: int | None, lead: float) -> Mask:
     """The defects other than cracks that the network is sure of somewhere. Stains seldom get that far."""
     areas = coarse * (coarse != crack)
     rivals = logits[[0, crack or 0]].max(axis=0)
     count, regions = cv2.connectedComponents((areas > 0).view(np.uint8))
     is_sure = np.zeros(count, bool)
-    is_sure[np.asarray(regions, np.int32)[logits.max(axis=0) - rivals > _SURE]] = True
+    is_sure[np.asarray(regions, np.int32)[logits.max(axis=0) - rivals > lead]] = True
     return areas * is_sure[np.asarray(regions, np.int32)]
 
 

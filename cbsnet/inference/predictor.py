@@ -67,15 +67,18 @@ class SemanticPredictor(Predictor):
         return resize_labels(squeezed, (photo.shape[0], photo.shape[1]))
 
     def _at_full_resolution(self, photo: Photo) -> Mask:
-        info = self.info
+        info, tiles = self.info, (self.info.tile, self.info.overlap)
         if info.overview is None:
-            return predict_tiled(photo, self.run, info.tile, info.overlap)
+            return predict_tiled(photo, self.run, *tiles)
         crack = crack_number(info.classes)
         ((coarse, logits),) = self.run([shrunk(photo, info.overview)])
+        is_whole = coarse[0].shape == photo.shape[:2]
         if crack is None:
             cracks = np.zeros(photo.shape[:2], np.uint8)
-        elif coarse[0].shape == photo.shape[:2]:
-            cracks = followed_cracks(leads_of(logits[0], crack), crack)
+        elif info.follow_cracks:
+            leads = leads_of(logits[0], crack) if is_whole else tiled_leads(photo, self.run, *tiles, crack)
+            cracks = followed_cracks(leads, crack)
         else:
-            cracks = followed_cracks(tiled_leads(photo, self.run, info.tile, info.overlap, crack), crack)
-        return with_overview(cracks, sure_areas(coarse[0], logits[0], crack))
+            fine = coarse[0] if is_whole else predict_tiled(photo, self.run, *tiles)
+            cracks = fine * (fine == crack)
+        return with_overview(cracks, sure_areas(coarse[0], logits[0], crack, info.sure_lead))

@@ -62,6 +62,8 @@ class InputSettings:
     tile: int
     overlap: int
     overview: int | None = None
+    sure_lead: float = 4
+    follow_cracks: bool = False
     false_alarms: bool = False  # place crops on those of the model that the run starts from
 
     def __post_init__(self) -> None:

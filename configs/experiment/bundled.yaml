@@ -35,6 +35,8 @@ input:
   augment: field
   defect_share: 0.55
   overview: 512
+  sure_lead: 5
+  follow_cracks: true
 trainer:
   max_steps: 7000
   batch_size: 10

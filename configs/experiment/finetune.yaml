@@ -18,6 +18,8 @@ input:
   size: 256
   augment: strong
   overview: 512
+  sure_lead: 5
+  follow_cracks: true
 trainer:
   start_from: true # the bundled model; or a run or a model file
   max_steps: 500

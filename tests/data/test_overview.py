@@ -56,4 +56,4 @@ def test_an_area_is_kept_whole_if_the_network_is_sure_of_any_of_it():
     logits[2, 0, [0, 1, 4, 5]], logits[3, 0, 2], logits[1, 0, 6] = [1, 1, 3, 3], 6, 9
     coarse = logits.argmax(axis=0).astype(np.uint8)
     assert coarse.tolist() == [[2, 2, 3, 0, 2, 2, 1, 0]]
-    assert sure_areas(coarse, logits, crack=1).tolist() == [[2, 2, 3, 0, 0, 0, 0, 0]]
+    assert sure_areas(coarse, logits, crack=1, lead=4).tolist() == [[2, 2, 3, 0, 0, 0, 0, 0]]

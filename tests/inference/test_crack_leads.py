@@ -77,8 +77,10 @@ def test_the_edges_of_tiles_have_no_say():
 
 
 @pytest.mark.parametrize("overview", [50, 200], ids=["in tiles", "whole"])
-@pytest.mark.parametrize(("name", "line"), [("crack", 2), ("leak", 0)])
-def test_a_model_with_an_overview_follows_its_cracks_if_it_has_any(overview, name, line):
+@pytest.mark.parametrize(
+    ("name", "follow", "length"), [("crack", True, 200), ("crack", False, 43), ("leak", True, 0)]
+)
+def test_a_model_with_an_overview_follows_its_cracks_only_if_it_was_made_to(overview, name, follow, length):
     def run(tiles):
         """A photo's red, green and blue are the logits."""
         logits = (tile.transpose(2, 0, 1)[None].astype(np.float32) for tile in tiles)
@@ -95,7 +97,9 @@ def test_a_model_with_an_overview_follows_its_cracks_if_it_has_any(overview, nam
         tile=64,
         overlap=16,
         overview=overview,
+        sure_lead=5,
+        follow_cracks=follow,
     )
     expected = np.zeros((200, 200), np.uint8)
-    expected[100:], expected[21] = 1, line
+    expected[100:], expected[21, :length] = 1, 2
     assert np.array_equal(SemanticPredictor(SimpleNamespace(name="", run=run), info).predict(photo), expected)
