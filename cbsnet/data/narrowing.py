@@ -4,18 +4,15 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from cbsnet.data.overview import crack_number
-from cbsnet.data.sample import IGNORE, Derived, Instance, LabelledSet, Mask, Photo
+from cbsnet.data.sample import IGNORE, Derived, Instance, LabelledSet, Mask, Photo, long_regions
 
 _CORE, _FRINGE = 0.42, 0.15  # shares of the greatest darkness nearby
 _TEXTURE_PERCENTILE = 85  # of the darkness outside the bands, which a crack must pass
 _LEAST_DARKNESS = 3  # grey levels: on a smooth wall, less is the camera's noise
 _SHORTEST = 8  # px
 _LEAST_WINDOW = 15  # px
-
-Pixels = NDArray[np.bool_]
 
 
 def narrowed(photo: Photo, mask: Mask, crack: int) -> Mask:
@@ -31,19 +28,15 @@ def narrowed(photo: Photo, mask: Mask, crack: int) -> Mask:
     usual, texture = np.percentile(darkness[~band], [50, _TEXTURE_PERCENTILE]).tolist()
     darkness = (darkness - usual) * band
     darkest = np.asarray(cv2.dilate(darkness, window[2:-2, 2:-2]), np.float32)
-    line = _without_specks(darkness > np.maximum(_CORE * darkest, max(texture - usual, _LEAST_DARKNESS)))
+    line = long_regions(
+        darkness > np.maximum(_CORE * darkest, max(texture - usual, _LEAST_DARKNESS)), _SHORTEST
+    )
     is_beside = cv2.dilate(line.view(np.uint8), window[2:-2, 2:-2]).astype(bool)
     narrow = mask.copy()
     narrow[band] = IGNORE
     narrow[band & is_beside & (darkness < _FRINGE * darkest)] = 0
     narrow[line] = crack
     return narrow
-
-
-def _without_specks(pixels: Pixels) -> Pixels:
-    _, regions, boxes, _ = cv2.connectedComponentsWithStats(pixels.view(np.uint8))
-    is_long = np.hypot(boxes[:, cv2.CC_STAT_WIDTH], boxes[:, cv2.CC_STAT_HEIGHT]) >= _SHORTEST
-    return pixels & is_long[np.asarray(regions, np.int32)]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -50,6 +50,13 @@ def connected_instances(mask: Mask) -> list[Instance]:
     return instances
 
 
+def long_regions(pixels: NDArray[np.bool_], shortest: int) -> NDArray[np.bool_]:
+    """The 8-connected regions that are at least `shortest` pixels across their box."""
+    _, regions, boxes, _ = cv2.connectedComponentsWithStats(pixels.view(np.uint8))
+    is_long = np.hypot(boxes[:, cv2.CC_STAT_WIDTH], boxes[:, cv2.CC_STAT_HEIGHT]) >= shortest
+    return pixels & is_long[np.asarray(regions, np.int32)]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Sample(ABC):
     """A labelled photo. It is small and picklable: pixels are read or drawn on each call."""

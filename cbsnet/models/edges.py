@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from cbsnet.data.sample import Mask, Photo
+from cbsnet.data.sample import Mask, Photo, long_regions
 
 # The best of a small grid on training photos of DeepCrack and CRACK500.
 _BLUR = 2.5  # σ in px
@@ -20,6 +20,4 @@ def edge_mask(photo: Photo) -> Mask:
     texture = max(float(np.median(np.hypot(across, down))), _LEAST_GRADIENT)
     edges = cv2.Canny(across, down, _WEAK * texture, _STRONG * texture, L2gradient=True)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (_WIDEST, _WIDEST))
-    _, regions, boxes, _ = cv2.connectedComponentsWithStats(cv2.morphologyEx(edges, cv2.MORPH_CLOSE, disc))
-    is_long = np.hypot(boxes[:, cv2.CC_STAT_WIDTH], boxes[:, cv2.CC_STAT_HEIGHT]) >= _SHORTEST
-    return (is_long[regions.astype(np.intp)] & (regions > 0)).astype(np.uint8)
+    return long_regions(cv2.morphologyEx(edges, cv2.MORPH_CLOSE, disc) > 0, _SHORTEST).astype(np.uint8)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from cbsnet.errors import UserError
+from cbsnet.inference.model_info import ModelInfo
 
 
 def _require_at_least(section: str, settings: object, **lowest: float) -> None:
@@ -62,7 +63,7 @@ class InputSettings:
     tile: int
     overlap: int
     overview: int | None = None
-    sure_lead: float = 4
+    sure_lead: float = ModelInfo.sure_lead
     follow_cracks: bool = False
     false_alarms: bool = False  # place crops on those of the model that the run starts from
 
